@@ -1,4 +1,4 @@
-# Build with `python course.py site`, which adds the generated pages, the bibliography and the scripts.
+# Build with `python course.py site`, which adds the generated pages and the scripts.
 project:
   type: book
   output-dir: _site
@@ -48,11 +48,12 @@ book:
     - appendices/references.qmd
 
 lang: en-GB
+bibliography: references.bib
 filters:
   - theme/lesson.lua
 
 execute:
-  freeze: true  # what is stale is decided by trialbook.course.freeze, which sees the helpers too
+  freeze: true  # what is stale is decided by tools.book.freeze, which sees the helpers too
 
 format:
   html:

@@ -1,12 +1,13 @@
 name: trialbook
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - quarto=1.9.38
   - pip
-  - uv  # mamba and micromamba install the pip section with it, several times faster
+  - uv  # the launcher and mamba install the pip section with it, several times faster than pip
   - pip:
       - -r requirements.txt
       - -e .
+      - -r tools/requirements.txt
+      - -e ./tools

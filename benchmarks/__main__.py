@@ -2,8 +2,8 @@ import sys
 from collections.abc import Callable, Iterable
 
 from benchmarks import commands, fits
+from benchmarks.coverage import coverage
 from benchmarks.measure import print_table
-from trialbook.course.coverage import coverage
 
 PARTS: dict[str, Callable[[], Iterable[dict[str, object]]]] = {
     "lme4": lambda: fits.against_lme4(fits.reference()),

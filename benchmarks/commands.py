@@ -10,14 +10,14 @@ import numpy as np
 
 import trialbook as tb
 from benchmarks.measure import Measured, cold_and_warm, empty_cache, measure
-from trialbook.catalog import catalog
-from trialbook.course.lessons import lessons
+from tools.book.lessons import lessons
+from trialbook.tables.catalog import catalog
 
 type Row = dict[str, object]
 
 PYTHON = [sys.executable, "-c"]
 COMMAND = [sys.executable, "-m", "trialbook"]
-EXECUTE = "from trialbook.course import execution, lessons; execution.execute(lessons.find({!r}))"
+EXECUTE = "from tools.book import execution, lessons; execution.execute(lessons.find({!r}))"
 
 
 def each_lesson() -> Iterator[Row]:

@@ -13,8 +13,8 @@ import pandas as pd
 import trialbook as tb
 from benchmarks.in_r import fit_in_r
 from benchmarks.measure import cold_and_warm
-from trialbook.course.reference_models import MODELS, WAREHOUSE_SHOTS, read_warehouse_shots
-from trialbook.observations import Family
+from benchmarks.reference_models import MODELS, WAREHOUSE_SHOTS, read_warehouse_shots
+from trialbook.models.formula.observations import Family
 
 type Row = dict[str, object]
 type Case = tuple[str, str, pd.DataFrame, Family]

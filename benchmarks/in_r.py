@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import course
 import pandas as pd
 
-from trialbook.course.project import ROOT
-from trialbook.formula import parse
+import course
+from trialbook.commands.project import ROOT
+from trialbook.models.formula.grammar import parse
 
 HERE = ROOT / "benchmarks"
 STARTING = 10  # seconds, more than R needs to load its libraries and the rows
@@ -23,10 +23,7 @@ def _rscript() -> list[str]:
     tool = course.conda_tool()
     folder = Path(os.environ.get("TRIALBOOK_R") or f"{course.environment_folder()}-r")
     if not (folder / "bin" / "Rscript").exists():
-        recipe = HERE / "r-environment.yml"
-        subprocess.run(
-            [tool, "env", "create", "--yes", "--quiet", "--prefix", folder, "--file", recipe], check=True
-        )
+        course.create(folder, HERE / "r-environment.yml")
     return [tool, "run", "--prefix", str(folder), "Rscript"]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from trialbook.course.project import ROOT
+from trialbook.commands.project import ROOT
 
 # A small process stands between, since a child's peak memory starts at its parent's.
 STOPWATCH = """

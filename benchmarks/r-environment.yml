@@ -1,8 +1,8 @@
 # The R side of the benchmark. Neither students nor the tests need it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
+  - python
   - r-lme4
   - r-brms
   - r-rstan

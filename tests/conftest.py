@@ -6,11 +6,12 @@ import pytest
 from hypothesis import settings
 
 import trialbook as tb
-from trialbook.course import freeze, website
-from trialbook.course.lessons import lessons
-from trialbook.course.project import prepare_children
-from trialbook.course.quarto import scratch_book
-from trialbook.download import DataUnavailable
+from tools.book import freeze
+from tools.book.lessons import lessons
+from tools.book.quarto import scratch_book
+from tools.site import website
+from trialbook.commands.project import prepare_children
+from trialbook.tables.download import DataUnavailable
 
 prepare_children()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)

@@ -1,3 +1,3 @@
-from trialbook.course.cli import main
+from trialbook.commands.cli import main
 
 main()

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from trialbook.formula import factor
-
 
 def require(table: pd.DataFrame, names: Iterable[str]) -> None:
     """Raise a ValueError that names the first missing column, and the columns it may have meant."""
@@ -29,6 +27,13 @@ def listed(values: Iterable[object], last: str = "and", most: int = 6) -> str:
     if len(quoted) > most:
         quoted = [*quoted[: most - 1], f"{len(quoted) - most + 1} more"]
     return f" {last} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]])) or "none"
+
+
+def factor(values: pd.Series) -> pd.Series:
+    """`factor(x)`: one level for each distinct value, in a categorical's own order or else sorted."""
+    if pd.api.types.is_float_dtype(values) and (values % 1 == 0).all():
+        values = values.astype(int)
+    return values.astype("category").cat.remove_unused_categories().cat.as_ordered()
 
 
 def as_variable(column: pd.Series, is_factor: bool = False) -> pd.Series:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from trialbook import consistency
 from trialbook.columns import require
-from trialbook.likelihood import Fit, fit
+from trialbook.flips import consistency
+from trialbook.models.fitting.fit import Fit, fit
 from trialbook.reliability import Numbers, effect_reliability
 
 __all__ = [

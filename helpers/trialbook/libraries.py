@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trialbook.diagnostics import Diagnostics
+from trialbook.models.sampling.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     from xarray import DataTree

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.stats import gaussian_kde
 
-from trialbook.style import BLUE
+from trialbook.lesson.style import BLUE
 
 
 def densities(draws: pd.DataFrame, ax: Axes | None = None) -> Axes:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from trialbook.columns import require
-from trialbook.style import BLUE, GREY, PALETTE
+from trialbook.lesson.style import BLUE, GREY, PALETTE
 
 MOST_LABELS = 30
 

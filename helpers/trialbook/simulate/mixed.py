@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from trialbook.columns import listed, require
-from trialbook.design import build
-from trialbook.formula import parse
+from trialbook.models.formula.design import build
+from trialbook.models.formula.grammar import parse
 
 
 def crossed(**factors: int | Sequence) -> pd.DataFrame:

@@ -1,0 +1,108 @@
+"""`trialbook report`: its options, and the care that it takes of the user's files."""
+
+import argparse
+import inspect
+import io
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+from trialbook.commands.project import ROOT, Refusal, site_address, write
+from trialbook.options import OptionError
+
+MARK = '<meta name="generator" content="trialbook report">'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILES", help="files, folders or patterns such as *.csv")
+    parser.add_argument("--out", type=Path, default=Path("report.html"), help="default: report.html")
+
+    add = parser.add_argument_group("your columns").add_argument
+    add("--id", metavar="COLUMN", help="the person")
+    add("--condition", metavar="COLUMN", help="the kind of trial")
+    add("--rt", metavar="COLUMN", help="the response time")
+    add("--correct", metavar="COLUMN", help="whether the answer was right")
+    add("--session", metavar="COLUMN", help="the session, if people came more than once")
+    add("--order", metavar="COLUMN", action="append", help="the trials' order, if not the rows'; repeatable")
+
+    add = parser.add_argument_group("reading").add_argument
+    add("--from-name", metavar="PATTERN", help='what file names hold, as in "{id}" or "{id}_day{session}"')
+    add("--where", metavar="COLUMN=VALUE", action="append", help="which rows are trials; repeatable")
+    add("--rt-unit", choices=["s", "ms", "us"], help="the unit of the times; default: seconds")
+    add("--correct-value", metavar="VALUE", help="what marks a right answer, if not 1, TRUE, Y or the like")
+    add("--encoding", help="of text files, such as cp1252; default: UTF-8")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , where the numbers leave it open")
+    add("--sheet", help="the sheet of a workbook; default: all that hold the columns")
+    add("--join", action="store_true", help="a person's files are parts of one session")
+
+    add = parser.add_argument_group("analysis").add_argument
+    add("--compare", nargs=2, metavar=("BASE", "OTHER"), help="the effect is OTHER minus BASE")
+    add(
+        "--trim", nargs=2, type=float, metavar=("LOW", "HIGH"), help="use only times within these, in seconds"
+    )
+    add("--exclude", nargs="+", action="extend", metavar="ID", help="people to leave out")
+
+
+def run(args: argparse.Namespace) -> int | None:
+    out = args.out.expanduser()
+    _require_replaceable(out)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's labels may be beyond the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+    from threadpoolctl import threadpool_limits
+
+    from trialbook.reading.trials import read_trials
+    from trialbook.report.page import page
+    from trialbook.report.study import Study
+
+    names = inspect.signature(read_trials).parameters
+    options = {name: value for name, value in vars(args).items() if name in names}
+    options["where"] = _filters(args.where or [])
+    try:
+        trials = read_trials(**options)
+        study = Study(trials, args.compare, args.trim, args.exclude or [])
+    except OptionError as error:
+        raise Refusal(error.with_flags()) from error
+    except (ValueError, FileNotFoundError) as error:
+        raise Refusal(str(error)) from error
+    with threadpool_limits(1):  # the matrices are small, and threads only wait for each other
+        write(out, page(study, partial(_link, out=out), MARK))
+    print(f"Wrote {out}")
+    return None
+
+
+def _require_replaceable(out: Path) -> None:
+    """Only an earlier report may be overwritten. No trial file ends in .html, so no input can be."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise Refusal(f"--out names the page to write, so it must end in .html. Got '{out}'.")
+    if out.exists():
+        if out.is_file():
+            with out.open("rb") as file:
+                if MARK.encode() in file.read(300):
+                    return
+        raise Refusal(f"'{out}' exists and is not a report, so it was left alone. Give another --out.")
+
+
+def _filters(given: list[str]) -> dict[str, list[str]]:
+    filters: dict[str, list[str]] = {}
+    for text in given:
+        column, equals, value = text.partition("=")
+        if not (column and equals) or value.startswith("=") or column[-1] in "!<>":
+            raise Refusal(f"--where takes COLUMN=VALUE, as in --where phase=test. Got '{text}'.")
+        filters.setdefault(column, []).append(value)
+    return filters
+
+
+def _link(lesson: str, out: Path) -> str | None:
+    """The lesson on the site or, while there is none, in the student's own notebooks."""
+    if site := site_address():
+        return f"{site}chapters/{lesson}.html"
+    for folder in (Path.cwd(), *Path.cwd().parents, ROOT):
+        if (notebook := folder / "my-notebooks" / f"{lesson}.ipynb").is_file():
+            try:
+                return quote(Path(os.path.relpath(notebook, out.resolve().parent)).as_posix())
+            except ValueError:  # on another Windows drive
+                return notebook.as_uri()
+    return None

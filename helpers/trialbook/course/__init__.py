@@ -1,1 +1,0 @@
-"""What builds, checks and hands out the course. Lessons never import it."""

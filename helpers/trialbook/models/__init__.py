@@ -1,0 +1,1 @@
+"""What `fit` and `sample` share: result tables, comparison and cross-validation."""

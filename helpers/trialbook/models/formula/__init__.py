@@ -1,0 +1,1 @@
+"""From a formula's text and a table to numbers."""

@@ -1,0 +1,156 @@
+"""Integrate normal effects out of a normal model, by Gaussian elimination on one sparse symmetric matrix.
+
+For effects w, let [w, -1] M [w, -1] be the sum of all squared, standardised residuals and effects.
+Eliminating the effects from M leaves pivots d and a last entry r, the least that this sum can be. Then
+
+    -2 log (the integral of exp(-sum / 2) over w) = sum(log d) + r + a constant.
+
+Most effects meet only a few others, and go one at a time. Those that by then meet nearly all the rest form a
+dense corner, which goes last. Which entries each step touches is worked out once, in a `Plan`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from trialbook.models.sampling.compiling import compiled
+
+LARGEST_CORNER = 500  # past either limit, sampling would take many minutes
+MOST_STEPS = 5_000_000
+
+
+class Plan(NamedTuple):
+    """Positions in the list of M's entries on and below the diagonal, which ends in a spare zero."""
+
+    pivots: NDArray  # the diagonal before the corner
+    steps: NDArray  # rows of (target, a, b, pivot), each for: target -= a * b / pivot
+    wide: NDArray  # for each column that meets much of the corner, its entries there
+    wide_pivots: NDArray
+    corner: NDArray
+
+
+def plan(pattern: sparse.csc_array) -> tuple[Plan, NDArray, NDArray]:
+    """The plan for a matrix with these entries, and the row and column of each entry that it will need."""
+    size = pattern.shape[0]
+    linked = (pattern != 0).astype(float)
+    # With no positive entry off the diagonal nothing cancels, so the factor shows all that fills in.
+    stand_in = sparse.diags_array(linked.sum(axis=0) + 1) - linked
+    filled = splu(stand_in.tocsc(), "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True}).L.tocsc()
+    first = int(np.argmax(np.diff(filled.indptr) >= 0.9 * (size - np.arange(size))))
+    dense = np.arange(first, size)
+    _require(len(dense) <= LARGEST_CORNER)
+    head = filled[:, :first].tocoo()
+    keys = np.union1d(_key(head.row, head.col, size), _key(dense[:, None], dense, size))
+    columns, rows = np.divmod(keys, size)
+
+    def at(row: NDArray, column: NDArray) -> NDArray:
+        return position(row, column, rows, columns)
+
+    in_corner = np.bincount(columns[rows >= first], minlength=size)[:first]
+    is_wide = in_corner > max(len(dense) / 4, 6)
+    # Each entry below a pivot pairs with itself and with each entry under it.
+    b = np.flatnonzero((columns < first) & (rows > columns))
+    b = b[~(is_wide[columns[b]] & (rows[b] >= first))]
+    under = np.searchsorted(columns, columns[b], side="right") - b
+    _require(under.sum() <= MOST_STEPS)
+    a = np.arange(under.sum()) + np.repeat(b - (under.cumsum() - under), under)
+    b = b.repeat(under)
+    pivots, wide = at(np.arange(first), np.arange(first)), np.flatnonzero(is_wide)
+    steps = np.column_stack([at(rows[a], rows[b]), a, b, pivots[columns[b]]]).astype(np.uint32)
+    return (
+        Plan(pivots, steps, at(dense, wide[:, None]), pivots[wide], at(dense[:, None], dense)),
+        rows,
+        columns,
+    )
+
+
+def position(row: NDArray, column: NDArray, rows: NDArray, columns: NDArray) -> NDArray:
+    """Where some entries are in the list of all of them. One that is not there gets the spare zero."""
+    keys, wanted = _key(rows, columns, rows[-1] + 1), _key(row, column, rows[-1] + 1)
+    found = np.searchsorted(keys, wanted)
+    return np.where(keys[found] == wanted, found, len(keys)).astype(np.uint32)
+
+
+def _require(small_enough: bool) -> None:
+    if not small_enough:
+        raise ValueError(
+            f"Too many effects are crossed with each other: sample takes about {LARGEST_CORNER} "
+            "besides those of the largest group. Use fit, or fewer terms."
+        )
+
+
+def _key(row: NDArray, column: NDArray, size: int) -> NDArray:
+    return np.minimum(row, column).astype(np.int64) * size + np.maximum(row, column)
+
+
+@compiled
+def eliminate(entries: NDArray, plan: Plan) -> tuple[NDArray, NDArray]:
+    """Eliminate up to the corner, in place. Returns the corner, and the wide columns over their pivots."""
+    for i in range(len(plan.steps)):
+        step = plan.steps[i]
+        entries[step[0]] -= entries[step[1]] * entries[step[2]] / entries[step[3]]
+    count, size = plan.wide.shape
+    wide, ratios = np.empty((size, count)), np.empty((count, size))
+    for i in range(count):
+        for j in range(size):
+            wide[j, i] = entries[plan.wide[i, j]]
+            ratios[i, j] = wide[j, i] / entries[plan.wide_pivots[i]]
+    corner = np.dot(wide, ratios)
+    for i in range(size):
+        for j in range(size):
+            corner[i, j] = entries[plan.corner[i, j]] - corner[i, j]
+    return corner, ratios
+
+
+@compiled
+def deviance(entries: NDArray, plan: Plan) -> tuple[float, NDArray]:
+    """sum(log d) + r, and its slope in each entry, which comes from taking the same steps backwards."""
+    corner, ratios = eliminate(entries, plan)
+    total, slopes, last = 0.0, np.zeros(len(entries)), len(corner) - 1
+    for pivot in plan.pivots:
+        total += np.log(entries[pivot])
+        slopes[pivot] = 1 / entries[pivot]
+
+    # Sweeping the corner's lower half leaves minus its slopes: the expected products of its effects.
+    row = np.empty(last + 1)
+    for k in range(last + 1):
+        for j in range(last + 1):
+            row[j] = corner[max(j, k), min(j, k)]
+            corner[max(j, k), min(j, k)] = 0
+        d, row[k] = row[k], -1
+        total += np.log(d) if k < last else d
+        for i in range(last + 1):
+            ratio = row[i] / d if k < last else row[i]
+            for j in range(i + 1):
+                corner[i, j] -= ratio * row[j]
+    for i in range(last + 1):
+        for j in range(i + 1):
+            corner[i, j] = corner[j, i] = -corner[i, j]
+            slopes[plan.corner[i, j]] = corner[i, j] * (1 + (i > j))
+
+    pulls = np.dot(ratios, corner)
+    for i in range(len(pulls)):
+        on_pivot = 0.0
+        for j in range(last + 1):
+            slopes[plan.wide[i, j]] -= 2 * pulls[i, j]
+            on_pivot += pulls[i, j] * ratios[i, j]
+        slopes[plan.wide_pivots[i]] += on_pivot
+    for i in range(len(plan.steps) - 1, -1, -1):
+        step = plan.steps[i]
+        inverse, slope = 1 / entries[step[3]], slopes[step[0]]
+        a, b = entries[step[1]] * inverse, entries[step[2]] * inverse
+        slopes[step[1]] -= slope * b
+        slopes[step[2]] -= slope * a
+        slopes[step[3]] += slope * a * b
+    return total, slopes
+
+
+@compiled
+def substitute(effects: NDArray, entries: NDArray, rows: NDArray, columns: NDArray, pivots: NDArray) -> None:
+    """Going back from the corner, add to each effect what the later ones lead it to expect."""
+    for i in range(len(rows) - 1, -1, -1):
+        if columns[i] < len(pivots) and rows[i] > columns[i]:
+            effects[columns[i]] -= entries[i] * effects[rows[i]] / entries[pivots[columns[i]]]

@@ -1,0 +1,102 @@
+"""Every page in headless Chromium, with every other host blocked."""
+
+import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from trialbook.commands.project import ROOT
+
+pytestmark = pytest.mark.xdist_group("site")
+SOURCES = [ROOT / "index.qmd", *sorted(ROOT.glob("chapters/*.qmd")), *sorted(ROOT.glob("appendices/*.qmd"))]
+PHONE = 375
+SHOWN = """(root) => [...root.querySelectorAll(".tb-chart, .tb-sentence")].map((e) => e.innerHTML).join()"""
+OVERHANGING = f"""[...document.querySelectorAll("main img, main .tb-chart svg")]
+    .filter((figure) => figure.getBoundingClientRect().right > {PHONE} || figure.naturalWidth === 0).length"""
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("TRIALBOOK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("the browser checks need Chromium on the PATH, or in TRIALBOOK_CHROMIUM")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def address(site):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, address):
+    faults = []
+
+    def block(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    with browser.new_context(base_url=address, viewport={"width": 1280, "height": 900}) as context:
+        context.route(lambda url: not url.startswith(address), block)
+        opened = context.new_page()
+        opened.on("console", lambda message: faults.append(message.text))
+        opened.on("pageerror", lambda error: faults.append(str(error)))
+        yield opened
+    assert faults == []
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_a_page_works_on_a_desktop_and_a_phone(page, source):
+    page.goto(source.relative_to(ROOT).with_suffix(".html").as_posix())
+    widgets = page.locator(".tb-widget").all()
+    assert len(widgets) == source.read_text(encoding="utf-8").count("tb.widget(")
+    for widget in widgets:
+        expect(widget.locator(".tb-sentence")).not_to_be_empty()
+        for control in widget.locator("input[type=range], input:checked").element_handles():
+            root, at_end = widget.element_handle(), control.evaluate("(input) => input.value === input.max")
+            before = page.evaluate(SHOWN, root)
+            control.press("ArrowLeft" if at_end else "ArrowRight")
+            page.wait_for_function(f"([root, before]) => ({SHOWN})(root) !== before", arg=[root, before])
+    for check in page.locator(".self-check").all():
+        for option in check.locator("details").all():
+            expect(option.locator("p").first).to_be_hidden()
+            option.locator("summary").press("Enter")
+            expect(option.locator("p").first).to_be_visible()
+    violations = Axe().run(page).response["violations"]
+    assert [
+        (v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")
+    ] == []
+    page.set_viewport_size({"width": PHONE, "height": 700})
+    page.wait_for_function(
+        f"document.documentElement.scrollWidth <= {PHONE} && {OVERHANGING} === 0", timeout=5000
+    )
+
+
+def test_maths_is_set_in_the_bundled_font(page):
+    page.goto("chapters/04-stroop.html")
+    page.wait_for_function(
+        "[...document.fonts].some((f) => f.family.includes('STIX') && f.status === 'loaded')"
+    )
+    top, bottom = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())
+    assert top["y"] + top["height"] <= bottom["y"]
+
+
+def test_search_finds_a_lesson(page):
+    page.goto("index.html")
+    page.locator("#quarto-search input").press_sequentially("Vigorish")
+    expect(page.locator(".search-result-doc", has_text="Brightness").first).to_be_visible()

@@ -1,0 +1,1 @@
+"""What builds, checks, assigns and grades the course. Students never install it."""

@@ -1,0 +1,1 @@
+"""What the other tools share: the lessons' sources, and the programs that run on them."""

@@ -1,0 +1,1 @@
+"""Handing a set out, and marking what comes back."""

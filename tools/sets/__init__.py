@@ -1,0 +1,1 @@
+"""Problem sets: their masters, notebooks and hidden tests."""
