@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trialbook.flips.sequences import in_order
-from trialbook.simulate.arguments import require_fractions
+from trialbook.simulate.arguments import require_fractions, stream
 
 
 def reorder(
@@ -24,7 +24,7 @@ def reorder(
     7
     """
     require_fractions(streakiness=streakiness)
-    runs, rng = in_order(trials), np.random.default_rng(seed)
+    runs, rng = in_order(trials), stream(seed, "reorder")
     person, people = pd.factorize(runs.labels.id)
     carry = streakiness * rng.random(len(people))[person[runs.run]]
     luck, place = rng.normal(size=len(runs.run)), runs.places()

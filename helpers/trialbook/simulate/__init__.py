@@ -1,4 +1,8 @@
-"""Seeded simulators. Each keeps the truth behind its data in columns named `true_...`."""
+"""Seeded simulators. Each keeps the truth behind its data in columns named `true_...`.
+
+Given a whole number as its `seed`, each draws from a stream of its own, which no other simulator and no
+`np.random.default_rng(seed)` of yours repeats. A generator is used as it is.
+"""
 
 import lazy_loader
 

@@ -1,6 +1,19 @@
-"""Checks of the numbers that a simulator is given."""
+"""What a simulator is given: a seed, and numbers to check."""
 
 from numbers import Integral
+
+import numpy as np
+
+
+def stream(seed: int | np.random.Generator, name: str) -> np.random.Generator:
+    """A simulator's random numbers. A generator is used as it is; a whole number starts the stream `name`.
+
+    Two simulators that shared `default_rng(seed)` would draw the same numbers, and so would your own code.
+    Things that are meant to be unrelated, such as skill and streakiness, would then correlate perfectly.
+    """
+    if isinstance(seed, Integral):
+        return np.random.default_rng(np.random.SeedSequence(int(seed), spawn_key=tuple(name.encode())))
+    return np.random.default_rng(seed)
 
 
 def require_counts(least: int = 1, **counts: int) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from trialbook.simulate.arguments import require_counts, require_sds
+from trialbook.simulate.arguments import require_counts, require_sds, stream
 
 ROLES = {"big": 0.3, "wing": 0.4, "guard": 0.3}
 # `make` is the logit of a make at the zone's mean distance. The logit of choosing the zone is the role's
@@ -50,7 +50,7 @@ def shots(
     require_sds(skill_sd=skill_sd)
     if not attempts > 0:
         raise ValueError(f"attempts must be more than 0. Got {attempts!r}.")
-    rng = np.random.default_rng(seed)
+    rng = stream(seed, "shots")
     skill = rng.normal(0, skill_sd, shooters)
     role = rng.choice(list(ROLES), shooters, p=list(ROLES.values()))
     taken = rng.negative_binomial(4, 4 / (4 + attempts * np.exp(0.8 * skill))).clip(min=20)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from trialbook.simulate.arguments import require_counts, require_fractions
+from trialbook.simulate.arguments import require_counts, require_fractions, stream
 
 SITES = {"east": 0.1, "north": 0.3, "south": -0.3, "west": -0.1}  # each one's shift in ability
 TASKS = pd.DataFrame(
@@ -66,7 +66,7 @@ def children(
     require_fractions(streakiness=streakiness, retested=retested)
     if not len(tasks) or not set(tasks) <= set(TASKS.task):
         raise ValueError(f"tasks must be a list of some of {', '.join(TASKS.task)}. Got {tasks!r}.")
-    rng = np.random.default_rng(seed)
+    rng = stream(seed, "children")
     first = pd.DataFrame(
         {
             "id": np.arange(1, people + 1),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trialbook.simulate.arguments import require_counts
+from trialbook.simulate.arguments import require_counts, stream
 from trialbook.simulate.mixed import crossed
 
 PRACTICE, LENGTH = 8, 96  # trials in a session
@@ -26,7 +26,7 @@ def exports(folder: str | os.PathLike, people: int = 60, seed: int = 1) -> pd.Da
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"'{folder}' is not empty. Simulated files must not get among real ones.")
     folder.mkdir(parents=True, exist_ok=True)
-    trials = _trials(people, np.random.default_rng(seed))
+    trials = _trials(people, stream(seed, "exports"))
     for (person, wave), session in trials.groupby(["id", "wave"]):
         _save(session, folder / f"{person}_day{wave}.csv", other_lab=int(person) % 3 == 0)
     (folder / "notes.txt").write_text("Simulated data. Room B has a German Excel.\n", encoding="utf-8")

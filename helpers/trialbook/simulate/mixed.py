@@ -10,6 +10,7 @@ from scipy import special
 from trialbook.columns import listed, require
 from trialbook.models.formula.design import build
 from trialbook.models.formula.grammar import parse
+from trialbook.simulate.arguments import stream
 
 
 def crossed(**factors: int | Sequence) -> pd.DataFrame:
@@ -45,7 +46,8 @@ def responses(
     >>> list(trials)
     ['id', 'inc', 'trial', 'rt', 'true_id', 'true_id_inc']
     """
-    parsed, rng = parse(formula), np.random.default_rng(seed)
+    parsed = parse(formula)
+    rng = stream(seed, f"responses: {parsed.response}")  # so a design's speed and accuracy are unrelated
     require(design, parsed.predictors + parsed.groups)
     coded = build(parsed, design.reset_index(drop=True))
     linear = coded.X @ _one_each(fixed, coded.terms, "fixed")

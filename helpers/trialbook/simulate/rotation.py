@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trialbook.simulate.arguments import require_counts, require_sds
+from trialbook.simulate.arguments import require_counts, require_sds, stream
 from trialbook.simulate.mixed import crossed, responses
 
 
@@ -33,7 +33,7 @@ def touch_rotation(
     """
     require_counts(people=people)
     require_sds(person_sd=person_sd, slope_sd=slope_sd, item_sd=item_sd)
-    rng = np.random.default_rng(seed)
+    rng = stream(seed, "touch_rotation")
     design = crossed(id=people, figure=4, angle=[0, 50, 100, 150], true_mirror=[0, 1])
     # In the order of the design, a pair's kind could be read from its row number.
     design = design.sample(frac=1, random_state=rng).sort_values("id", kind="stable", ignore_index=True)

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.polynomial import polynomial
 from numpy.typing import NDArray
 
-from trialbook.simulate.arguments import require_counts, require_fractions, require_sds
+from trialbook.simulate.arguments import require_counts, require_fractions, require_sds, stream
 from trialbook.simulate.mixed import crossed
 
 ITEMS = 8
@@ -59,7 +59,7 @@ def uncanny(
     )
     if dissenters > people:
         raise ValueError(f"There cannot be {dissenters} dissenters among {people} people.")
-    rng = np.random.default_rng(seed)
+    rng = stream(seed, "uncanny")
     design = crossed(id=people, wave=waves, face=faces)
     person, wave, face = (design - 1).to_numpy().T
     likeness = np.linspace(-1, 1, faces)[face]
