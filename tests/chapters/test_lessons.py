@@ -53,7 +53,8 @@ def test_its_code_passes_ruff(lesson):
 
 @each(lessons())
 def test_every_tolerance_has_a_reason_and_every_outside_value_a_label(lesson):
-    assert all(row["reason"] and (row["origin"] == "book" or row["label"]) for row in expected.read(lesson))
+    rows = expected.read(lesson)
+    assert all(row["reason"] and (row["origin"] == "snapshot" or row["label"]) for row in rows)
 
 
 @each(lessons())

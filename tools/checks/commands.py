@@ -13,7 +13,7 @@ def add_commands(add: Add) -> None:
     add("test", _test, "lint, check types and run every test; other options go to pytest", passes_on=True)
     bench = add("bench", _bench, "measure speed, coverage and agreement with R")
     bench.add_argument("parts", nargs="*", metavar="PART", help="which parts to run; by default, all")
-    add("expect", _numbers, "accept a lesson's frozen numbers as the book's own").add_argument("lesson")
+    add("expect", _numbers, "take snapshots of a lesson's frozen numbers").add_argument("lesson")
     add("reseed", _numbers, "check that a lesson's claims hold on five other seeds").add_argument("lesson")
     check_set = add("check-set", _check_set, "format a set's master, and try its right and wrong answers")
     check_set.add_argument("set", metavar="SET")

@@ -1,7 +1,8 @@
 """What each published number should be: `tests/expected/`, one CSV a lesson.
 
-A row has a record's `name`, its `value`, a `tolerance` with its `reason`, and an `origin`: `book`, `lme4`,
-`brms` or a publication's citation key. A row from outside has a `label` too, for the Reproductions page.
+A row has a record's `name`, its `value`, a `tolerance` with its `reason`, and an `origin`. A `snapshot` is
+the book's own earlier value: it detects a change, and cannot show that the value is right. A row from `lme4`,
+`brms` or a publication (by its citation key) can, and has a `label` for the Reproductions page.
 """
 
 import csv
@@ -52,7 +53,7 @@ def faults(records: dict[str, Any], rows: Iterable[dict[str, str]]) -> list[str]
 
 
 def update(lesson: Lesson) -> list[str]:
-    """Accept the frozen values as the book's own. Rows from outside, and tolerances, are never changed.
+    """Take new snapshots of the frozen values. Rows from outside, and tolerances, are never changed.
 
     Returns what is still at fault.
     """
@@ -60,11 +61,11 @@ def update(lesson: Lesson) -> list[str]:
     if not records:
         raise Refusal(f"{lesson.name} has not been executed. Run `site` first.")
     values, rows = records["values"], read(lesson)
-    own = {row["name"]: row for row in rows if row["origin"] == "book"}
+    own = {row["name"]: row for row in rows if row["origin"] == "snapshot"}
     reruns = []
     if values.keys() - own.keys() and "CHAIN_SEED" in lesson.source:
         reruns = [execute(lesson, seeds={"CHAIN_SEED": seed}).records for seed in OTHER_SEEDS]
-    rows = [row for row in rows if row["origin"] != "book"]
+    rows = [row for row in rows if row["origin"] != "snapshot"]
     for name, record in values.items():
         row = own.get(name) or _new_row(name, record, [rerun["values"][name]["value"] for rerun in reruns])
         value = record["value"]
@@ -88,7 +89,7 @@ def _false_claims(records: dict[str, Any]) -> list[str]:
 
 
 def _new_row(name: str, record: dict[str, Any], reruns: list[Any]) -> dict[str, str]:
-    row = {"name": name, "tolerance": "0", "reason": "exact", "origin": "book"}
+    row = {"name": name, "tolerance": "0", "reason": "exact", "origin": "snapshot"}
     if record["style"] == "s":
         return row
     digits = len(record["text"].rstrip("%").partition(".")[2]) + 2 * record["text"].endswith("%")

@@ -27,19 +27,20 @@ def write_all(book: Path) -> None:
 def reproductions() -> Iterator[str]:
     for lesson in lessons():
         values = freeze.records(lesson)["values"]
-        outside = [row for row in expected.read(lesson) if row["origin"] != "book" and row["name"] in values]
+        rows = expected.read(lesson)
+        outside = [row for row in rows if row["origin"] != "snapshot" and row["name"] in values]
         if not outside:
             continue
         yield f"## {lesson.link(f'{lesson.number}. {lesson.title}')} {{#{lesson.name[3:]}}}"
         marks = dict(zip(dict.fromkeys(row["reason"] for row in outside), ascii_lowercase, strict=False))
         for origin in dict.fromkeys(row["origin"] for row in outside):
             yield f"Against {origin}, run in R:" if origin in ("lme4", "brms") else f"Against @{origin}:"
-            rows = (
+            lines = (
                 _reproduction(row, values[row["name"]]["value"], marks[row["reason"]])
                 for row in outside
                 if row["origin"] == origin
             )
-            yield _table({"Result": ":-------", "Theirs": "--:", "Ours": "--:", "Within": "--:"}, rows)
+            yield _table({"Result": ":-------", "Theirs": "--:", "Ours": "--:", "Within": "--:"}, lines)
         reasons = " ".join(f"^{mark}^\u00a0{why[0].upper()}{why[1:]}." for why, mark in marks.items())
         yield f"[The tolerances: {reasons}]{{.table-note}}"
 

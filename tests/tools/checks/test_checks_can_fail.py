@@ -83,4 +83,4 @@ def test_accepting_new_numbers_leaves_the_outside_values_alone(tmp_path, monkeyp
     (fault,) = expected.update(LESSON)
     assert fault.startswith("slope is 0.5, not 0.24")
     changed = [row for row in expected.read(LESSON) if row not in before and row["name"] == "slope"]
-    assert [(row["origin"], row["value"]) for row in changed] == [("book", "0.5")]
+    assert [(row["origin"], row["value"]) for row in changed] == [("snapshot", "0.5")]

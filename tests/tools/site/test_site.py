@@ -70,7 +70,7 @@ def test_every_figure_has_alt_text(pages):
 
 def test_the_reproductions_page_has_every_outside_value(site, pages):
     page = pages[site / "appendices" / "reproductions.html"].main
-    outside = [row for lesson in lessons() for row in expected.read(lesson) if row["origin"] != "book"]
+    outside = [row for lesson in lessons() for row in expected.read(lesson) if row["origin"] != "snapshot"]
     assert len(page.select("tbody tr")) == len(outside)
     assert "Does not agree" not in page.get_text()
 
