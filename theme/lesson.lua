@@ -1,4 +1,5 @@
--- What a lesson's page has beyond plain Markdown: self-checks, its problems, links to other lessons, and one to its notebook.
+-- What a lesson's page has beyond plain Markdown: self-checks, what a class may skip, its problems,
+-- links to other lessons, and one to its notebook.
 
 local function html(text)
   return pandoc.RawBlock("html", text)
@@ -14,7 +15,7 @@ local function option(item)
     return {}, right
   end
   item[1].content:insert(1, pandoc.Space())
-  item[1].content:insert(1, pandoc.Strong(right and "Yes." or "No."))
+  item[1].content:insert(1, pandoc.Strong(right and "Right." or "Wrong."))
   local summary = pandoc.Inlines(pandoc.RawInline("html", "<summary>")) .. answer
   summary:insert(pandoc.RawInline("html", "</summary>"))
   local opening = html('<details class="' .. (right and "right" or "wrong") .. '">')
@@ -35,6 +36,13 @@ function Div(div)
     quarto.log.warning("A self-check needs one right option: " .. pandoc.utils.stringify(div.content[1]))
   end
   return div
+end
+
+function Header(header)
+  if header.classes:includes("further") then
+    local note = pandoc.Emph("Going further: a class may skip this section.")
+    return { header, pandoc.Para(pandoc.Span(note, { class = "further-note" })) }
+  end
 end
 
 local function link_lessons(blocks)

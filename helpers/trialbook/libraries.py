@@ -3,16 +3,20 @@
 import logging
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trialbook.lesson.progress import progress
 from trialbook.models.sampling.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-__all__ = ["diagnostics", "quieten"]
+__all__ = ["diagnostics", "quieten", "stopwatch"]
 
 
 def quieten() -> None:
@@ -24,6 +28,28 @@ def quieten() -> None:
     for name in ("bambi", "pymc", "pymc.sampling.mcmc", "pymc.sampling.forward"):
         logging.getLogger(name).addFilter(_is_warning)
     warnings.filterwarnings("ignore", "DataTree.ds is deprecated", FutureWarning, "bambi")
+
+
+@contextmanager
+def stopwatch() -> Iterator[None]:
+    """Show a running clock while a model compiles and samples. Use it with `progressbar=False`.
+
+    PyMC's own bar starts only after the compiling, and a notebook that is opened again shows it as an error.
+    """
+    done = Event()
+    with progress(bar_format="Compiling and sampling: {elapsed}") as clock:
+
+        def tick() -> None:
+            while not done.wait(0.5):
+                clock.refresh()
+
+        ticking = Thread(target=tick)
+        ticking.start()
+        try:
+            yield
+        finally:
+            done.set()
+            ticking.join()
 
 
 def diagnostics(idata: "DataTree") -> Diagnostics:

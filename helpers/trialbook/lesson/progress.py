@@ -4,21 +4,32 @@ import os
 import sys
 from typing import Any
 
+from tqdm.std import tqdm
+
 
 def on_site() -> bool:
     """Whether this code is being run to make a page of the website."""
     return "QUARTO_DOCUMENT_PATH" in os.environ
 
 
-def watched() -> bool:
-    """Whether a person may be watching this code run."""
-    return not on_site() and ("ipykernel" in sys.modules or sys.stderr.isatty())
-
-
-def progress(*args: Any, **options: Any) -> Any:
+def progress(**options: Any) -> Any:
     """A tqdm bar that clears itself when it is done."""
-    if watched():
-        from tqdm.auto import tqdm
-    else:
-        from tqdm.std import tqdm
-    return tqdm(*args, leave=False, disable=not watched(), **options)
+    if "ipykernel" in sys.modules and not on_site():
+        return tqdm(file=_Line(), leave=False, position=0, ncols=80, ascii=False, **options)
+    return tqdm(leave=False, disable=on_site() or not sys.stderr.isatty(), **options)
+
+
+class _Line:
+    """A line of a cell's output that each write replaces.
+
+    tqdm's own notebook bar is an ipywidget, which a saved notebook can only show as an error.
+    """
+
+    def __init__(self) -> None:
+        from IPython.display import DisplayHandle
+
+        self.handle = DisplayHandle()
+        self.handle.display({"text/plain": ""}, raw=True)
+
+    def write(self, text: str) -> None:
+        self.handle.update({"text/plain": text.strip()}, raw=True)

@@ -1,4 +1,4 @@
-"""The figures that lessons draw more than once. Each takes and returns a matplotlib Axes."""
+"""The lessons' shared figures, diagrams and pictures of tasks. Each takes and returns an Axes."""
 
 import lazy_loader
 

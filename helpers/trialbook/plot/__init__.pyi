@@ -1,5 +1,9 @@
 from .basketball import court as court
+from .basketball import zones as zones
+from .diagrams import grouping as grouping
+from .diagrams import pooling as pooling
 from .draws import densities as densities
 from .levels import caterpillar as caterpillar
 from .levels import coverage as coverage
 from .levels import spaghetti as spaghetti
+from .stimuli import task as task

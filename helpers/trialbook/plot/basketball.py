@@ -1,4 +1,4 @@
-"""A picture of half a basketball court."""
+"""Pictures of half a basketball court."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -28,6 +28,20 @@ def court(shots: pd.DataFrame, fewest: int = 30, ax: Axes | None = None) -> Axes
     ax.figure.colorbar(
         patches, ax=ax, label="Shots made", format=PercentFormatter(1, decimals=0), extend="both", shrink=0.8
     )
+    return _markings(ax)
+
+
+def zones(shots: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Where shots were taken, in a colour for each `item`, or zone, of the court."""
+    require(shots, ["x", "y", "item"])
+    ax = ax or plt.gca()
+    for name, zone in shots.groupby("item"):
+        ax.plot(zone.x, zone.y, ".", markersize=3, label=str(name).replace("_", " "))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=5, fontsize=11)
+    return _markings(ax)
+
+
+def _markings(ax: Axes) -> Axes:
     corner = np.arccos(CORNER_LINE / THREE_POINT_ARC)
     width = 2 * THREE_POINT_ARC
     for marking in (
@@ -39,7 +53,7 @@ def court(shots: pd.DataFrame, fewest: int = 30, ax: Axes | None = None) -> Axes
         marking.set(fill=False, edgecolor="black", linewidth=1.3)
         ax.add_patch(marking)
     ax.vlines([-CORNER_LINE, CORNER_LINE], BASELINE, THREE_POINT_ARC * np.sin(corner), "black", linewidth=1.3)
-    ax.set(xlim=extent[:2], ylim=extent[2:], aspect="equal")
+    ax.set(xlim=(-SIDELINE, SIDELINE), ylim=(BASELINE, FURTHEST), aspect="equal")
     ax.set(xlabel="Feet to the side of the basket", ylabel="Feet in front of the basket")
     ax.grid(False)
     return ax
