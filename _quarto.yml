@@ -51,6 +51,7 @@ lang: en-GB
 bibliography: references.bib
 filters:
   - theme/lesson.lua
+  - theme/glossary.lua
 
 execute:
   freeze: true  # what is stale is decided by tools.book.freeze, which sees the helpers too
