@@ -72,6 +72,7 @@ def create(folder: Path, recipe: Path) -> dict[str, str]:
     """
     tool, prefix = conda_tool(), ["--prefix", str(folder)]
     programs = re.findall(r"(?m)^ *- ([a-z][\w=.-]*)(?:\s+#.*)?$", _dependencies(recipe))
+    programs += re.findall(rf"(?m)^ *# On {platform.system()}: ([\w=.-]+)", _dependencies(recipe))
     channel = ["--override-channels", "--channel", "conda-forge"]
     _step([tool, "create", "--yes", "--quiet", *prefix, *channel, *programs], os.environ)
     # The tool's `run` serves this once: some versions hold all output back, and some take seconds to start.

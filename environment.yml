@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12
   - quarto=1.9.38
+  # On Linux: bubblewrap=0.11  # the sandbox of `grade`. The launcher reads this line: conda has no such condition
   - pip
   - uv  # the launcher and mamba install the pip section with it, several times faster than pip
   - pip:

@@ -77,6 +77,7 @@ def test_it_installs_once_and_again_when_the_pins_change(launch, course):
 def test_it_installs_what_the_recipe_lists_from_conda_forge_alone(launch):
     _, (create, _, uv) = launch("reinstall")
     *programs, libraries = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    programs += ["bubblewrap=0.11"] * (sys.platform == "linux")
     assert create[create.index("--override-channels") + 1 : -1] == ["--channel", "conda-forge", *programs]
     assert " ".join(uv[:-1]).endswith(" ".join(libraries["pip"]))
 

@@ -22,6 +22,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       - name: Download the data, so that a lost file fails here and skips no test
         run: python3 course.py data
+      - name: Allow the user namespaces that the grading sandbox needs
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
       - uses: actions/upload-pages-artifact@v5
         with:

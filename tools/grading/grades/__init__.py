@@ -1,0 +1,1 @@
+"""A folder of grades: its record, its gradebook, and what goes back to the students."""

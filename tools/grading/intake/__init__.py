@@ -1,0 +1,1 @@
+"""From a platform's download and its roster to one attempt for each student."""
