@@ -35,9 +35,11 @@ def setup() -> None:
 
 
 def _page_table(table: pd.DataFrame) -> str:
-    """A table with one header row, and without row numbers that label nothing."""
+    """A table without row numbers that label nothing. A wide table's columns have their name over them."""
+    if name := ", ".join(str(name) for name in table.columns.names if name is not None):
+        table = pd.concat({name: table}, axis=1)
     if any(table.index.names):
-        table = table.reset_index(allow_duplicates=True)
+        table = table.reset_index(allow_duplicates=True, col_level=-1)
     labelled = not pd.api.types.is_integer_dtype(table.index)
     table = table.rename_axis(columns=[None] * table.columns.nlevels)
     nullable = {name: object for name, kind in table.dtypes.items() if kind == "Int64"}

@@ -6,7 +6,7 @@
   function slider(parent, control, choose) {
     const label = add(parent, "label", { className: "tb-slider", textContent: `${control.label}: ` });
     const shown = add(label, "b");
-    const input = add(label, "input", { type: "range", min: 0, max: control.values.length - 1 });
+    const input = add(label, "input", { type: "range", autocomplete: "off", min: 0, max: control.values.length - 1 });
     const show = (value) => input.setAttribute("aria-valuetext", (shown.textContent = value));
     input.value = control.values.indexOf(control.start);
     show(control.start);
@@ -21,13 +21,20 @@
     add(group, "legend", { textContent: control.label });
     for (const value of control.values) {
       const label = add(group, "label");
-      add(label, "input", { type: "radio", name, checked: value === control.start, onchange: () => choose(value) });
+      const checked = value === control.start;
+      add(label, "input", { type: "radio", autocomplete: "off", name, checked, onchange: () => choose(value) });
       label.append(` ${value}`);
     }
   }
 
   async function draw(root, number) {
     const { charts, controls, states } = JSON.parse(root.querySelector("script").textContent);
+    // On Back, a browser would put the controls back and tell nobody. So that is off, and the history holds the state.
+    const key = `widget-${number}`;
+    for (const control of controls) {
+      const earlier = history.state?.[key]?.[control.name];
+      if (control.values.includes(earlier)) control.start = earlier;
+    }
     const chosen = Object.fromEntries(controls.map((control) => [control.name, control.start]));
     const matches = (row) => Object.keys(chosen).every((name) => !(name in row) || row[name] === chosen[name]);
     const panel = add(root, "div", { className: "tb-controls" });
@@ -51,8 +58,9 @@
         chosen[control.name] = value;
         update();
       };
-      (control.slider ? slider : buttons)(panel, control, choose, `widget-${number}-${control.name}`);
+      (control.slider ? slider : buttons)(panel, control, choose, `${key}-${control.name}`);
     }
+    if (!window.frameElement) panel.onchange = () => history.replaceState({ ...history.state, [key]: chosen }, "");
     update();
   }
 

@@ -16,7 +16,7 @@ from trialbook.lesson.progress import on_site
 from trialbook.lesson.style import PALETTE
 
 THEME = {
-    "font": "system-ui, sans-serif",
+    "font": "Inter, system-ui, sans-serif",
     "view": {"stroke": None},
     "mark": {"color": PALETTE[0]},
     "range": {"category": PALETTE},
