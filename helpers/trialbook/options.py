@@ -1,6 +1,7 @@
 """Errors that name an option, which Python spells in one way and the command line in another."""
 
 import json
+import shlex
 from collections.abc import Mapping
 
 
@@ -20,9 +21,11 @@ class Option:
             case True:
                 return flag
             case Mapping():
-                return " ".join(f"{flag} {name}={value}" for name, value in self.value.items())
+                return " ".join(
+                    f"{flag} {shlex.quote(f'{name}={value}')}" for name, value in self.value.items()
+                )
             case list():
-                return " ".join(f"{flag} {each}" for each in self.value)
+                return " ".join(f"{flag} {shlex.quote(str(each))}" for each in self.value)
         return f'{flag} "{self.value}"'
 
 

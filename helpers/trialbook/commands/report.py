@@ -4,8 +4,10 @@ import argparse
 import inspect
 import io
 import os
+import re
 import sys
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,19 +21,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILES", help="files, folders or patterns such as *.csv")
     parser.add_argument("--out", type=Path, default=Path("report.html"), help="default: report.html")
 
-    add = parser.add_argument_group("your columns").add_argument
+    add = parser.add_argument_group(
+        "your columns", "With no person named, the columns that have the book's own names are taken."
+    ).add_argument
     add("--id", metavar="COLUMN", help="the person")
-    add("--condition", metavar="COLUMN", help="the kind of trial")
+    add("--condition", metavar="COLUMN", action="append", help="the kind of trial; repeat for each factor")
     add("--rt", metavar="COLUMN", help="the response time")
     add("--correct", metavar="COLUMN", help="whether the answer was right")
     add("--session", metavar="COLUMN", help="the session, if people came more than once")
+    add("--task", metavar="COLUMN", help="the task, if people did more than one")
+    add("--group", metavar="COLUMN", help="the group to which a person belongs")
+    add("--item", metavar="COLUMN", help="the stimulus, if it is one of a sample such as words or faces")
     add("--order", metavar="COLUMN", action="append", help="the trials' order, if not the rows'; repeatable")
+    add("--keep", metavar="COLUMN", action="append", help="another column to keep in the table; repeatable")
 
     add = parser.add_argument_group("reading").add_argument
+    several = partial(add, nargs="+", action="extend", type=lambda text: text.split(","))
+    several("--columns", metavar="NAME", help="every column's name, for files with no header")
     add("--from-name", metavar="PATTERN", help='what file names hold, as in "{id}" or "{id}_day{session}"')
-    add("--where", metavar="COLUMN=VALUE", action="append", help="which rows are trials; repeatable")
+    add(
+        "--where",
+        metavar="TEST",
+        action="append",
+        help='which rows are trials: phase=test, "phase!=practice", block=2..5 or "trial>10"; repeatable',
+    )
+    several("--sessions", metavar="LABEL", help="the sessions' labels, from first to last")
     add("--rt-unit", choices=["s", "ms", "us"], help="the unit of the times; default: seconds")
+    add("--rt-start", metavar="COLUMN", help="a column to subtract from --rt, where both are clock times")
     add("--correct-value", metavar="VALUE", help="what marks a right answer, if not 1, TRUE, Y or the like")
+    add("--correct-key", metavar="COLUMN", help="the right answers, where --correct holds those given")
     add("--encoding", help="of text files, such as cp1252; default: UTF-8")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , where the numbers leave it open")
     add("--sheet", help="the sheet of a workbook; default: all that hold the columns")
@@ -60,6 +78,7 @@ def run(args: argparse.Namespace) -> int | None:
     names = inspect.signature(read_trials).parameters
     options = {name: value for name, value in vars(args).items() if name in names}
     options["where"] = _filters(args.where or [])
+    options |= {name: list(chain(*options[name])) for name in ("columns", "sessions") if options[name]}
     try:
         trials = read_trials(**options)
         study = Study(trials, args.compare, args.trim, args.exclude or [])
@@ -88,10 +107,9 @@ def _require_replaceable(out: Path) -> None:
 def _filters(given: list[str]) -> dict[str, list[str]]:
     filters: dict[str, list[str]] = {}
     for text in given:
-        column, equals, value = text.partition("=")
-        if not (column and equals) or value.startswith("=") or column[-1] in "!<>":
-            raise Refusal(f"--where takes COLUMN=VALUE, as in --where phase=test. Got '{text}'.")
-        filters.setdefault(column, []).append(value)
+        if not (found := re.fullmatch(r"([^!<>=]+?)\s*(?:=(?!=)|(?=!=|[<>]))\s*(.*)", text)):
+            raise Refusal(f"--where takes COLUMN=VALUE, or !=, <, <=, > or >= in place of =. Got '{text}'.")
+        filters.setdefault(found[1], []).append(found[2])
     return filters
 
 

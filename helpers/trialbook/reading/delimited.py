@@ -12,6 +12,8 @@ from trialbook.reading.files import JSON, MOST_MB, Export
 from trialbook.reading.header import HEADER_WITHIN, Rows
 
 MOST_LINES = 5_000_000
+MARKS = "\t;|,"  # the comma last, since it may be a decimal mark
+csv.field_size_limit(MOST_MB * 10**6)  # jsPsych keeps whole recordings in a cell
 
 _reader = partial(csv.reader, skipinitialspace=True)
 
@@ -38,13 +40,12 @@ def read_lines(export: Export, encoding: str | None = None) -> list[str]:
 
 def top_rows(lines: list[str]) -> Iterator[list[str]]:
     """The rows that could be the header, each split by the delimiter that it would imply."""
-    csv.field_size_limit(MOST_MB * 10**6)  # jsPsych keeps whole recordings in a cell
     return (next(_reader(lines[i:HEADER_WITHIN], delimiter=_delimiter(line))) for i, line in enumerate(lines))
 
 
-def rows_from(name: str, lines: list[str], header: int) -> Rows:
+def rows_from(name: str, lines: list[str], header: int, mark: str = "") -> Rows:
     """The header, which has so many lines above it, and the rows below."""
-    mark, line = _delimiter(lines[header]), header + 1
+    mark, line = mark or _delimiter(lines[header]), header + 1
     parsed = _reader(lines[header:], delimiter=mark, strict=True)
     try:
         for row in parsed:
@@ -59,10 +60,20 @@ def rows_from(name: str, lines: list[str], header: int) -> Rows:
         ) from error
 
 
+def rows_of_width(name: str, lines: list[str], width: int) -> Rows:
+    """The rows of a file with no header, split by the delimiter that comes nearest to so many values."""
+
+    def misfit(mark: str) -> int:
+        return sum(abs(len(row) - width) for row in _reader(lines[:HEADER_WITHIN], delimiter=mark) if row)
+
+    marks = [mark for mark in MARKS if any(mark in line for line in lines[:HEADER_WITHIN])]
+    return rows_from(name, lines, 0, min(marks, key=misfit, default=","))
+
+
 @lru_cache(maxsize=256)
 def _delimiter(line: str) -> str:
     """From the header alone, where no decimal comma can mislead."""
     from clevercsv import Sniffer
 
-    dialect = Sniffer().sniff(line[:20_000], delimiters=list(",;\t|"))
+    dialect = Sniffer().sniff(line[:20_000].replace("\0", ""), delimiters=list(MARKS))
     return (dialect and dialect.delimiter) or ","

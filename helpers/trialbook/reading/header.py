@@ -3,19 +3,21 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from operator import itemgetter
 
 import pandas as pd
 
 from trialbook.columns import require
+from trialbook.options import Option, OptionError
 
 type Rows = Iterator[tuple[int, Sequence[str]]]  # each with its line number
 
 HEADER_WITHIN = 200
+NUMBER = re.compile(r"[+-]?\d+([.,]\d+)*")
 
 
-class NoHeader(ValueError):
+class NoHeader(OptionError):
     """A file or a sheet lacks some of the named columns."""
 
 
@@ -33,6 +35,37 @@ def locate(name: str, columns: list[str], rows: Iterable[Sequence[str]], notes: 
             return len(above)
         above.append([cell.strip() for cell in row])
     raise _no_header(name, columns, above)
+
+
+def require_names(name: str, columns: list[str], rows: list[Sequence[str]]) -> None:
+    """Refuse a first row whose named cells are values: numbers, or words that come again beneath."""
+    cells = list(map(plain, rows[0]))
+    if cells == [str(place) for place in range(len(cells))]:  # as pandas names columns
+        return
+    named = [i for i, cell in enumerate(cells) if cell in map(plain, columns)]
+    numbers = {i for i, cell in enumerate(cells) if NUMBER.fullmatch(cell)}
+    below = [row for row in rows if len(row) == len(cells) and not repeats(rows[0], row)]
+    again = (
+        any(plain(row[i]) == cells[i] for row in below) for i in (named if numbers else range(len(cells)))
+    )
+    if not numbers.isdisjoint(named) or all(again):
+        raise _headless(name)
+
+
+def repeats(header: Sequence[str], row: Sequence[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined."""
+    return all(plain(one) == plain(other) for one, other in zip_longest(header, row, fillvalue=""))
+
+
+def put_on(name: str, header: list[str], rows: Rows) -> Rows:
+    """The rows of a table that has no header, under the user's."""
+    top = list(islice(rows, HEADER_WITHIN))
+    filled = [row for _, row in top if any(row)]
+    if not any(NUMBER.fullmatch(cell.strip()) or len(row) == len(header) for row in filled for cell in row):
+        raise NoTable(f"'{name}' holds no table of {len(header)} columns.")
+    if (width := max(map(len, filled))) < len(header):
+        raise NoHeader(f"'{name}' has {width} values in a row, and {len(header)} columns are named.")
+    return chain([(0, header)], top, rows)
 
 
 def pick(name: str, columns: list[str], rows: Rows) -> pd.DataFrame:
@@ -63,6 +96,15 @@ def _lacking(columns: list[str], row: Sequence[str]) -> list[str]:
     return [column for column in columns if plain(column) not in held]
 
 
+def _headless(name: str) -> NoTable:
+    return NoTable(
+        f"'{name}' has no header row that holds these names, only rows of data. If it has none at all, name "
+        "every column in order, as in ",
+        Option(columns=["subject", "condition", "rt"]),
+        ".",
+    )
+
+
 def _place(column: str, header: Sequence[str], name: str) -> int:
     places = [i for i, cell in enumerate(header) if cell.strip() == column]
     places = places or [i for i, cell in enumerate(header) if plain(cell) == plain(column)]
@@ -82,6 +124,8 @@ def _no_header(name: str, columns: list[str], rows: list[list[str]]) -> NoHeader
         return NoTable(f"'{name}' is empty.")
     best = max(rows, key=nearness)
     lacking = _lacking(columns, best)
+    if lacking == columns and all(any(map(NUMBER.fullmatch, row)) for row in rows if any(row)):
+        return _headless(name)
     try:
         require(pd.DataFrame(columns=[cell[:60] for cell in best if cell]), lacking)
     except ValueError as error:

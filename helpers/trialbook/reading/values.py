@@ -3,22 +3,19 @@
 Each function takes a column indexed by `source` (a file or a sheet) and `line`, in which "" is missing.
 """
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from trialbook.columns import listed
 from trialbook.options import Option, OptionError
-from trialbook.reading.files import natural
+from trialbook.reading.files import FRAMES, JSON, natural
 
 MISSING = ("", "null", "na", "n/a", "nan", "#n/a", "#null!", "undefined")
 NO_VALUE = (*MISSING, "none", "[]", ".", "-", "--", "–", "—")  # "none" may be a condition, but is no time
 RIGHT = ("1", "true", "t", "y", "yes", "correct", "right", "hit", "wahr", "vrai")
 WRONG = ("0", "false", "f", "n", "no", "incorrect", "wrong", "error", "miss", "timeout", "falsch", "faux")
-EARLY, LATE = r"pre|before|baseline|first|initial", r"post|after|re-?test|second|follow.?up"
-DAY_OR_MONTH_FIRST = r"^\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d\d"
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6}
 UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds"}
 SHORTEST, LONGEST = 0.02, 30  # seconds: the range of a believable median time
@@ -59,7 +56,7 @@ def refuse(column: pd.Series, bad: pd.Series, *problem: str | Option) -> None:
         (source, line), value = next(iter(column[bad].items()))
         more = f" ({bad.sum():,} rows are like this)" if bad.sum() > 1 else ""
         held = f"'{value[:60]}'" if value else "no value"
-        place = "record" if source.lower().endswith((".json", ".jsonl")) else "line"
+        place = "record" if source.lower().endswith((*JSON, *FRAMES, "dataframe")) else "line"
         raise OptionError(f"'{source}', {place} {line}: '{column.name}' holds {held}{more}. ", *problem)
 
 
@@ -91,23 +88,56 @@ def people(column: pd.Series, notes: list[str]) -> pd.Series:
     return ids
 
 
-def waves(column: pd.Series, notes: list[str]) -> pd.Series:
-    """Whole numbers stand as they are. Other labels are numbered in natural order, but pre before post."""
-    sessions = labels(column, notes)
-    if (numbered := sessions.str.fullmatch(r"\d{1,9}")).any():
-        refuse(sessions, ~numbered, "The other sessions are whole numbers. Is this one a slip, or a copy?")
-        return sessions.astype(int)
-    advice = "Such dates do not sort by time. Number the sessions, or write the year first."
-    refuse(sessions, sessions.str.contains(DAY_OR_MONTH_FIRST) & (sessions.nunique() > 1), advice)
+def levels(column: pd.Series, notes: list[str]) -> pd.Series:
+    """A factor's labels. Numeric codes are made categories, so that no model takes them for amounts."""
+    text = labels(column, notes)
+    distinct = pd.Series(text.unique())
+    if distinct.str.fullmatch(r"0|-?[1-9]\d{0,8}").all():
+        return text.astype(int).astype("category")
+    if distinct.str.fullmatch(r"-?[\d.,]+").any():
+        return text.astype(pd.CategoricalDtype(in_order(distinct)))
+    return text
 
-    def place(label: str) -> tuple[int, list[str | int]]:
-        early, late = (bool(re.search(f"(?<![a-z])({words})", label.lower())) for words in (EARLY, LATE))
-        return late - early, natural(label)
 
-    numbers = {label: number for number, label in enumerate(sorted(sessions.unique(), key=place), 1)}
-    if len(numbers) > 1:
-        notes.append(f"Numbered the sessions from 1 in this order: {listed(numbers)}.")
-    return sessions.map(numbers).astype(int)
+def in_order(labels: Iterable) -> list:
+    """Numbers by their size, and then words in natural order."""
+    given = pd.Series(list(labels), dtype=object)
+    sizes = pd.to_numeric(given.astype(str).str.replace(",", "."), errors="coerce").fillna(np.inf)
+    return [given[i] for i in sorted(given.index, key=lambda i: (sizes[i], natural(str(given[i]))))]
+
+
+def as_it_is(column: pd.Series, decimal: str | None) -> pd.Series:
+    """Numbers if the column holds nothing else, and otherwise its text. A code such as 007 is text."""
+    given = pd.Series(column[column != ""].unique(), dtype=str)
+    if not is_number(given).all() or given.str.match(r"0\d").any():
+        return column.mask(column == "")
+    found = numbers(column, decimal)
+    return found.astype(int) if ((found % 1 == 0) & (found.abs() < 2**53)).all() else found
+
+
+def is_number(text: pd.Series) -> pd.Series:
+    return _numbers(text, ".").notna() | _numbers(text, ",").notna()
+
+
+def numbers(column: pd.Series, decimal: str | None) -> pd.Series:
+    """Numbers of no known size, where nothing can settle whether 1.234 is one or a thousand."""
+    options = readings(column, decimal)
+    refuse(column, options.max(axis=1) > options.min(axis=1), *WHICH_MARK)
+    return options.max(axis=1).rename(column.name)
+
+
+def matches(given: pd.Series, wanted: pd.Series) -> pd.Series:
+    """Whether each answer is the right one. Where that is "none", no answer is right."""
+    answer, right = (
+        each_distinct(column, lambda text: key(text).str.strip("[]'\"")) for column in (given, wanted)
+    )
+    is_right = (answer == right) | (answer.isin(NO_VALUE) & (right == "none"))
+    if not is_right.any():
+        raise ValueError(
+            f"'{given.name}' never equals '{wanted.name}'. One holds {listed(given.unique())}, and the "
+            f"other {listed(wanted.unique())}."
+        )
+    return is_right.astype(int)
 
 
 def right_or_wrong(column: pd.Series, right: object, notes: list[str]) -> pd.Series:
@@ -119,8 +149,14 @@ def right_or_wrong(column: pd.Series, right: object, notes: list[str]) -> pd.Ser
         if not is_right.all():
             notes.append(f"Read {listed(column[~is_right].unique(), most=12)} in '{column.name}' as wrong.")
         return is_right.astype(int)
-    advice = "That is not 1/0, TRUE/FALSE or Y/N. Name the value for a right answer, as in "
-    refuse(column, ~words.isin(RIGHT + WRONG), advice, Option(correct_value="1"), ".")
+    advice = (
+        "That is not 1/0, TRUE/FALSE or Y/N. Name the value for a right answer, as in ",
+        Option(correct_value="1"),
+        ", or the column that holds it, with ",
+        Option(correct_key="COLUMN"),
+        ".",
+    )
+    refuse(column, ~words.isin(RIGHT + WRONG), *advice)
     return words.isin(RIGHT).astype(int)
 
 
@@ -144,9 +180,14 @@ def places(column: pd.Series, decimal: str | None) -> pd.Series:
     return ranks.max(axis=1)
 
 
-def seconds(column: pd.Series, unit: str | None, decimal: str | None) -> pd.Series:
-    """Times in seconds. Where 1.234 could be one or a thousand, it is whichever gives believable times."""
-    options = readings(column, decimal) / PER_SECOND[unit or "s"]
+def seconds(column: pd.Series, unit: str | None, decimal: str | None, start: pd.Series | None) -> pd.Series:
+    """Seconds, since `start` if given. Where 1.234 could be one or a thousand, it is the believable one."""
+    options = readings(column, decimal)
+    if start is not None:
+        refuse(start, (start == "") & (column != ""), "A time needs its start.")
+        options -= readings(start, decimal)
+        refuse(column, (column != "") & options.isna().all(axis=1), "Its start has the other decimal mark.")
+    options /= PER_SECOND[unit or "s"]
     times = options.iloc[:, 0].fillna(options.iloc[:, -1])
     if decimal is None:
         point, comma = options["."], options[","]

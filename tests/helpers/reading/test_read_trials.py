@@ -154,7 +154,7 @@ def test_times(read, cells, options, seconds):
         (times(0.5, 0.6), {"rt_unit": "ms"}, "not believable in milliseconds"),
         (times("1,234", "1,500", "987"), {}, "rt_unit"),
         ({"a.csv": CLEAN, "b.csv": times(512)}, {}, "'b.csv'.*rt_unit"),
-        (CLEAN + "z,same,1,512\n", {}, "One rt_unit cannot fit both"),
+        (CLEAN + "z,same,1,512\n", {}, "One unit cannot fit both"),
         (times("25,500"), {"rt_unit": "ms"}, "decimal="),
         (times("0.5", "0.6", "0,7"), {}, "line 4.*other decimal mark"),
         (times("0.5", "slow"), {}, "line 3: 'time' holds 'slow'"),
@@ -188,7 +188,7 @@ def test_times(read, cells, options, seconds):
         ({"a.json": '[{"who": 1,'}, {}, "not valid JSON"),
         ({"a.xlsx": CLEAN}, {}, "does not open as an Excel workbook"),
         ({"a.csv.gz": gzip.compress(CLEAN.encode())[:-12]}, {}, "damaged"),
-        ({"a.log": CLEAN}, {}, "no CSV, TSV, Excel or JSON"),
+        ({"a.log": CLEAN}, {}, "no table to read there.*'a.log'"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(read, content, options, message):
@@ -206,7 +206,7 @@ def test_every_row_and_file_is_accounted_for(read, capsys):
     same(read(files, where={"kind": ["same", "OTHER"]}))
     assert capsys.readouterr().out.splitlines() == [
         "Read 13 rows from 2 tables.",
-        "Skipped, as not CSV, TSV, Excel or JSON: 'a.log'.",
+        "Skipped, as not tables by their endings: 'a.log'.",
         "Skipped, as holding none of the named columns: 'notes.txt'.",
         "Dropped 1 row with nothing in any named column.",
         "Dropped 2 rows where 'kind' is not 'same' or 'OTHER'.",
