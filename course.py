@@ -109,6 +109,8 @@ def install(folder: Path, afresh: bool) -> dict[str, str]:
         libraries = " ".join(re.findall(r"- (-[er] \S+)", _dependencies(ROOT / "environment.yml"))).split()
         options = ["--quiet", "--python", str(folder), "--compile-bytecode"]  # now, not at an import in class
         _step(["uv", "pip", "install", *options, *libraries], activated(own))
+        if (ROOT / "tools" / "site" / "jspsych.py").exists():  # not in the class kit
+            _step(["python", "-m", "tools.site.jspsych"], activated(own))
         receipt.write_text(json.dumps(own))  # last, so an interrupted install has none
     return activated(json.loads(receipt.read_text()))
 

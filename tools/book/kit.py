@@ -48,11 +48,11 @@ def build_wheel(source: Path, to: Path) -> None:
 
 
 def _students_recipe() -> str:
-    """`environment.yml` without Quarto and the tools."""
+    """`environment.yml` without Quarto, Node.js and the tools."""
     recipe = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))
     *programs, libraries = recipe["dependencies"]
     recipe["dependencies"] = [
-        *(program for program in programs if "quarto" not in program),
+        *(program for program in programs if not program.startswith(("quarto", "nodejs"))),
         {"pip": [line for line in libraries["pip"] if "tools" not in line]},
     ]
     return yaml.safe_dump(recipe, sort_keys=False)
