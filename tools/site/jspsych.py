@@ -1,4 +1,4 @@
-"""jsPsych, from its makers' npm package. The launcher runs this as it installs, so `site` needs no network."""
+"""jsPsych, from its makers' npm package. The launcher runs this as it installs, so `site` works offline."""
 
 import hashlib
 import re
