@@ -36,12 +36,16 @@ def select(
     reasons = {"with nothing in any named column": (keys == "").all(axis=1)}
     for column, given in where.items():
         reasons |= unwanted(rows[column], given, decimal)
-    for column in essential:
-        if missing[column].all():
-            held = listed(set(rows[column]) - {""} or ["blanks"])
+    # A task may have had no times. But a named column that holds only "undefined" was never filled in.
+    for column in dict.fromkeys([*essential, *measured]):
+        held = sorted(set(rows[column].unique()) - {""})
+        if missing[column].all() and (held or column in essential or len(measured) == 1):
             others = listed([*rows.columns.drop(column), *unnamed], most=40)
-            raise ValueError(f"'{column}' holds only {held}. Is it another column? The others are {others}.")
-        reasons[f"with no value in '{column}'"] = missing[column]
+            raise ValueError(
+                f"'{column}' holds only {listed(held) if held else 'blanks'}. Is it another column that you "
+                f"want? The others are {others}."
+            )
+    reasons |= {f"with no value in '{column}'": missing[column] for column in essential}
     if person:
         reasons["with no person and no response"] = missing[[person, *measured]].all(axis=1)
 

@@ -35,14 +35,17 @@ def each_distinct(column: pd.Series, convert: Callable[[pd.Series], pd.Series]) 
 
 
 def tidy(text: pd.Series) -> pd.Series:
-    """Without padding or invisible characters."""
+    """Without padding or invisible characters, and with full-width digits as plain ones."""
+    text = text.str.translate({0xFF10 + digit: str(digit) for digit in range(10)})
     text = text.str.normalize("NFC").str.replace("[\\s\xa0\u202f\ufeff\u200b\\x00-\\x1f]+", " ", regex=True)
     return text.str.strip()
 
 
 def whole(text: pd.Series) -> pd.Series:
-    """With 7.0 as 7."""
-    return text.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
+    """With 7.0 and 7E+00 as 7."""
+    text = text.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
+    powers = text[text.str.fullmatch(r"\d(\.\d+)?E\+0\d")].astype(float).map("{:.10g}".format)
+    return text.mask(text.index.isin(powers.index), powers) if len(powers) else text
 
 
 def key(text: pd.Series) -> pd.Series:
@@ -74,6 +77,10 @@ def labels(column: pd.Series, notes: list[str]) -> pd.Series:
 def people(column: pd.Series, notes: list[str]) -> pd.Series:
     """Ids stay text, so 007 is not 7. But a spreadsheet may have stripped the zeros in only some files."""
     ids = labels(column, notes)
+    spoilt = each_distinct(ids, lambda text: text.str.fullmatch(r"\d([.,]\d+)?E\+\d+|#[A-Z/0]+[!?]"))
+    refuse(
+        ids, spoilt, "A spreadsheet has written that over an id. Go back to the file that was first saved."
+    )
     seen = ids.rename("id").reset_index("source").drop_duplicates()
     seen = seen[seen.id.str.fullmatch(r"\d+")].assign(bare=lambda rows: rows.id.str.lstrip("0"))
     for _, alike in seen[seen.groupby("bare").id.transform("nunique") > 1].groupby("bare"):

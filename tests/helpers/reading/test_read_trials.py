@@ -67,6 +67,8 @@ SAVED = {
     "Y and N": CLEAN.replace(",1,", ",Y,").replace(",0,", ",n,"),
     "TRUE and FALSE": CLEAN.replace(",1,", ",TRUE,").replace(",0,", ",False,"),
     "floats for integers": CLEAN.replace(",1,", ",1.0,").replace("\n12,", "\n12.0,"),
+    "powers of ten": CLEAN.replace("\n12,", "\n1.2E+01,"),
+    "wide digits": CLEAN.replace("12,same", "\uff11\uff12,same"),
     "PsychoPy's lists": CLEAN.replace("0.7", "[0.7]"),
     "a repeated header": CLEAN.replace("12,other", "who,kind,ok,time\n12,other"),
     "two files joined, each with its mark": "\ufeff"
@@ -164,6 +166,9 @@ def test_times(read, cells, options, seconds):
         (CLEAN.replace("12,other", '12,"other'), {}, "line 5 has a quotation mark"),
         (times(*['0.5\t"', "0.6\tf"] * 2).replace("time", "time\tkey"), {}, "line 2 has a quotation mark"),
         (CLEAN.replace("12,other", ",other"), {}, "line 5.*needs its person"),
+        (CLEAN.replace("12,other", "1.23E+11,other"), {}, "line 5.*over an id"),
+        (CLEAN.replace("12,other", "#REF!,other"), {}, "line 5.*over an id"),
+        (times("undefined", "undefined"), {}, "'time' holds only 'undefined'"),
         (CLEAN.replace(",0,", ",2,"), {}, "holds '2'.*correct_value"),
         (CLEAN, {"correct_value": "yes"}, "never holds 'yes'"),
         ("Title\n" + CLEAN, {"rt": "tmie"}, "no column 'tmie'. Did you mean 'time'"),
