@@ -44,7 +44,7 @@ def coverage(studies: int = 200, seed: int = 1) -> pd.DataFrame:
     """
     rng, rows = np.random.default_rng(seed), []
     for name, study in STUDIES.items():
-        for _ in progress(range(studies), desc=f"Coverage, {name}"):
+        for _ in progress(iterable=range(studies), desc=f"Coverage, {name}"):
             trials = responses(
                 study.formula, study.design, study.fixed, study.sd, study.cor, study.noise, rng
             )

@@ -14,10 +14,9 @@ import trialbook as tb
 from benchmarks.in_r import fit_in_r
 from benchmarks.measure import cold_and_warm
 from benchmarks.reference_models import MODELS, WAREHOUSE_SHOTS, read_warehouse_shots
-from trialbook.models.formula.observations import Family
 
 type Row = dict[str, object]
-type Case = tuple[str, str, pd.DataFrame, Family]
+type Case = tuple[str, str, pd.DataFrame, str]
 
 BAYESIAN = ("sleep", "pumps", "egan", "cue8", "geekism_retest", "geekism_validity", "stroop_wave1")
 # brms is slow on large tables, so it is stopped after so many times our cold run, or so many seconds.

@@ -11,7 +11,7 @@ import pandas as pd
 
 import course
 from trialbook.commands.project import ROOT
-from trialbook.models.formula.grammar import parse
+from trialbook.models.formula.terms import parse
 
 HERE = ROOT / "benchmarks"
 STARTING = 10  # seconds, more than R needs to load its libraries and the rows

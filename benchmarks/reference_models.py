@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trialbook.models.formula.observations import Family
-
 # The Item Response Warehouse's simulated season. It is no table of the book: `read_warehouse_shots` reads it.
 WAREHOUSE_SHOTS = "nbashots_sim"
 
@@ -19,7 +17,7 @@ class ReferenceModel:
 
     table: str
     formula: str
-    family: Family = "gaussian"
+    family: str = "gaussian"
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame.copy
     names: dict[str, str] = field(default_factory=dict)
 

@@ -29,6 +29,17 @@ def listed(values: Iterable[object], last: str = "and", most: int = 6) -> str:
     return f" {last} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]])) or "none"
 
 
+def plain_columns(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Some columns, without half floats or Arrow's dictionaries, which pandas cannot group by."""
+    table = table[list(dict.fromkeys(names))]
+    for name, kind in table.dtypes.items():
+        if kind == np.float16:
+            table[name] = table[name].to_numpy().astype(str).astype(float)  # so that 0.1 is 0.1 again
+        elif isinstance(kind, pd.ArrowDtype) and str(kind).startswith("dictionary"):
+            table[name] = table[name].array.__arrow_array__().to_pandas().array
+    return table
+
+
 def factor(values: pd.Series) -> pd.Series:
     """`factor(x)`: one level for each distinct value, in a categorical's own order or else sorted."""
     if pd.api.types.is_float_dtype(values) and (values % 1 == 0).all():
@@ -55,6 +66,10 @@ def as_variable(column: pd.Series, is_factor: bool = False) -> pd.Series:
     return words
 
 
+def as_text(values: Iterable[object]) -> list[str]:
+    return [str(int(v)) if isinstance(v, float | np.floating) and v % 1 == 0 else str(v) for v in values]
+
+
 def as_labels(columns: pd.DataFrame) -> tuple[np.ndarray, pd.MultiIndex]:
     """Number the distinct rows of complete group columns, so that 308, 308.0 and "308" are one group.
 
@@ -63,8 +78,7 @@ def as_labels(columns: pd.DataFrame) -> tuple[np.ndarray, pd.MultiIndex]:
     numbers, labels = [], []
     for _, column in columns.items():
         codes, values = pd.factorize(column)
-        text = [str(int(v)) if isinstance(v, float | np.floating) and v % 1 == 0 else str(v) for v in values]
-        distinct, merged = np.unique(text, return_inverse=True)
+        distinct, merged = np.unique(as_text(values.tolist()), return_inverse=True)
         numbers.append(merged[codes])
         labels.append(distinct)
     shape = [len(distinct) for distinct in labels]

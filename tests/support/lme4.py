@@ -21,7 +21,7 @@ def assert_agrees(fit, model, names=None):
     assert fit.rows == reference["rows"]
     assert fit.loglik == pytest.approx(reference["loglik"], abs=0.01)
     assert fit.aic == pytest.approx(reference["aic"], abs=0.02)
-    fixed = fit.fixed.rename(index=theirs)
+    fixed = fit.wald.fixed.rename(index=theirs)
     assert set(fixed.index) == set(reference["fixed"])
     for term, (estimate, se) in reference["fixed"].items():
         assert fixed.estimate[term] == pytest.approx(estimate, abs=max(0.01 * se, 0.001)), term

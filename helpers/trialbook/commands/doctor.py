@@ -16,9 +16,7 @@ REINSTALL = "To install afresh, run `python course.py reinstall` (or, outside th
 
 
 def gaussian_fit() -> bool:
-    sleep = tb.load("sleep")
-    models = ("rt ~ day + (1 + day | id)", "rt ~ day + (1 | id) + (0 + day | id)")  # one for each library
-    return all(abs(tb.fit(model, sleep).fixed.estimate["day"] - 0.01047) < 1e-4 for model in models)
+    return abs(tb.fit("rt ~ day + (1 + day | id)", tb.load("sleep")).fixed.estimate["day"] - 0.01047) < 1e-4
 
 
 def bernoulli_fit() -> bool:

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from trialbook.flips.sequences import Runs, in_order, numbers
-from trialbook.models.fitting.engines import fitted_chances
-from trialbook.models.formula.grammar import NaturalSpline
+from trialbook.models.fitting.estimates import fitted_chances
+from trialbook.models.formula.functions import natural_spline
 
 ABILITIES = np.linspace(-6, 6, 61)
 
@@ -28,7 +28,7 @@ def trend(runs: Runs) -> NDArray:
         design = pd.get_dummies(site[own]).to_numpy(float)
         met, which = np.unique(trial[place[own]], return_inverse=True)
         if len(met) > 1:
-            design = np.hstack([design, NaturalSpline()(pd.Series(met), min(3, len(met) - 1))[which]])
+            design = np.hstack([design, natural_spline(met, min(3, len(met) - 1), _state={})[which]])
         chance[own] = fitted_chances(design, right[own], count[own])
     return chance[cell]
 

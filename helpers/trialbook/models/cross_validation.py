@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
 from trialbook.lesson.progress import progress
-from trialbook.models.fitting.fit import fit_counts, linear_predictor, one_thread, trouble
+from trialbook.models.fitting.estimates import estimate_counts
+from trialbook.models.fitting.fit import one_thread
 from trialbook.models.fitting.separation import Separation
 from trialbook.models.formula.design import Design, require_distinct
-from trialbook.models.formula.grammar import parse
 from trialbook.models.formula.observations import complete_rows, observe
+from trialbook.models.formula.terms import parse
 
 SOFTENED = "Separation: where the training trials all agreed, half a trial of each kind was added."
 
@@ -110,11 +111,11 @@ def _predict_cells(cells: Design, all_successes: NDArray, all_counts: NDArray) -
             f"A fold holds all the trials of a rare level: merge it with another. {error}"
         ) from None
     try:
-        estimates = fit_counts(training, successes, counts, errors=False)
+        estimates = estimate_counts(training, successes, counts)
     except Separation as separation:
         # A prediction of certainty would let one held-out miss cost an infinite amount.
         extra = np.zeros(len(seen))
         extra[seen] = separation.cells / separation.cells.sum()
         p, notes = _predict_cells(cells, all_successes + extra / 2, all_counts + extra)
         return p, list(dict.fromkeys([SOFTENED, *notes]))
-    return special.expit(linear_predictor(cells, estimates)), trouble(training, estimates)
+    return special.expit(estimates.linear(cells)), estimates.trouble(training)

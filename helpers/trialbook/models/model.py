@@ -1,6 +1,7 @@
 """What every fitted model offers, whether it comes from `fit` or from `sample`."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from html import escape
 from itertools import combinations
 
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trialbook.columns import listed
-from trialbook.models.formula.design import Block, Design, spans
+from trialbook.columns import as_labels, listed, plain_columns
+from trialbook.models.formula.design import Design, in_span, mixture
 from trialbook.models.formula.observations import Observations
+from trialbook.models.margins import Names, Values, marginal, pairwise
 
 
 class Model(ABC):
@@ -20,6 +22,7 @@ class Model(ABC):
     """
 
     method: str
+    _adjustments: tuple[str, ...]
 
     def __init__(self, observations: Observations, notes: list[str]) -> None:
         self.observations = observations
@@ -38,6 +41,10 @@ class Model(ABC):
     @abstractmethod
     def variation(self) -> pd.DataFrame:
         """A row for each SD and correlation, with its `kind` (sd or cor), `group`, `term` and `estimate`."""
+
+    @abstractmethod
+    def variation_intervals(self) -> pd.DataFrame:
+        """`variation`, with the `lower` and `upper` ends of each interval."""
 
     def sd(self, group: str, term: str = "Intercept") -> float:
         """The SD of one term across the levels of a group. `sd("residual")` is the trial noise."""
@@ -58,22 +65,70 @@ class Model(ABC):
         """How far each level lies from the population's effect. Laid out as `scores` is."""
         return self._by_level(group, term, absolute=False)
 
-    def predict(self, new: pd.DataFrame, groups: bool = True) -> pd.DataFrame:
-        """The expected response (for a 0/1 response, its probability) in each row of `new`.
+    def predict(self, new: pd.DataFrame, groups: bool = True, *, quiet: bool = False) -> pd.DataFrame:
+        """The expected response (in a logistic model, the probability) in each row of `new`.
 
         A level that the model has not seen gets the population's effects, and an interval widened by how
-        much the levels differ. With `groups=False` every deviation is zero, and `new` needs no group column.
+        much the levels differ. Such levels are named, unless `quiet`. With `groups=False` every deviation is
+        zero, and `new` needs no group column.
         """
-        cells, cell = self.design.of(new, groups).cells()
-        return self._expected(cells).iloc[cell].set_axis(new.index)
+        cells, cell = self._design_of(new, groups, quiet).cells()
+        return self._expected(cells)[["estimate", "lower", "upper"]].iloc[cell].set_axis(new.index)
+
+    def means(self, of: Names, by: Names = None, *, at: Values = None) -> pd.DataFrame:
+        """The population's mean at each level `of` a column or columns, within each level of any `by`.
+
+        The levels of other factors count equally, however many rows each has. Another number is held at its
+        mean, or averaged over its values if it has just two. `at` chooses values, as in `{"day": [0, 9]}`.
+        A logistic model averages log odds, and gives their probability. A response such as `log(rt)` stays
+        on that scale.
+
+        >>> sleep = tb.fit("rt ~ day + (1 + day | id)", tb.load("sleep"))
+        >>> sleep.means("day", at={"day": [0, 9]}).estimate.round(3).to_dict()
+        {0: 0.251, 9: 0.346}
+        """
+        design, index = marginal(self.observations, of, by, at)
+        return self._expected(design).set_axis(index)
+
+    def contrasts(
+        self, of: Names, by: Names = None, *, at: Values = None, adjust: str | None = None
+    ) -> pd.DataFrame:
+        """Each later one of the `means` minus each earlier one; in a logistic model, in log odds.
+
+        For a fit, intervals and p values are Tukey's: within each level of `by`, all the intervals hold their
+        truths together in 95% of studies. With `adjust="none"`, each does alone. A posterior's intervals
+        are never adjusted: each holds 95% of its own draws.
+
+        >>> sleep = tb.fit("rt ~ day + (1 + day | id)", tb.load("sleep"))
+        >>> sleep.contrasts("day", at={"day": [0, 9]}).estimate.round(3).to_dict()
+        {'9 - 0': 0.094}
+        """
+        if adjust not in (None, *self._adjustments):
+            raise ValueError(f"For this model, adjust is {listed(self._adjustments, 'or')}, not '{adjust}'.")
+        design, index, among = pairwise(self.observations, of, by, at)
+        return self._differences(design, 2 if adjust == "none" else among).set_axis(index)
+
+    def _design_of(self, new: pd.DataFrame, groups: bool, quiet: bool) -> Design:
+        design = self.design.of(new, groups)
+        for block in {} if quiet else {b.group: b for b in design.blocks if (b.codes < 0).any()}.values():
+            labels = as_labels(plain_columns(new, block.source.group)[block.codes < 0])[1]
+            print(
+                f"New to the model, so from the population of '{block.group}': "
+                f"{listed(map(':'.join, labels), most=4)}. It knows {listed(block.levels, most=3)}."
+            )
+        return design
+
+    @abstractmethod
+    def _differences(self, design: Design, among: int) -> pd.DataFrame:
+        """The estimate and interval of each row's sum of terms, as a difference among so many means."""
 
     @abstractmethod
     def _expected(self, design: Design) -> pd.DataFrame:
         """The estimate and interval of the expected response in each row of a design."""
 
     @abstractmethod
-    def _level_values(self, block: int, term: int, fixed: int | None) -> pd.DataFrame:
-        """The estimate and interval of each level's deviation in a term, plus a fixed effect if given."""
+    def _level_values(self, block: int, term: int, population: NDArray) -> pd.DataFrame:
+        """The estimate and interval of each level's deviation in a term, plus some fixed effects."""
 
     def _by_level(self, group: str, term: str | None, absolute: bool) -> pd.DataFrame:
         blocks = {k: block for k, block in enumerate(self.design.blocks) if block.group == group}
@@ -84,8 +139,7 @@ class Model(ABC):
         for k, block in blocks.items():
             for i, name in enumerate(block.terms):
                 if term in (None, name):
-                    fixed = self._population_effect(block, i) if absolute else None
-                    table = self._level_values(k, i, fixed).set_axis(block.levels)
+                    table = self._level_values(k, i, self._population(k, i, absolute)).set_axis(block.levels)
                     table.insert(0, "term", name)
                     tables.append(table)
         if not tables:
@@ -93,17 +147,29 @@ class Model(ABC):
             raise ValueError(f"'{term}' does not vary across '{group}'. What does: {terms}.")
         return pd.concat(tables)
 
-    def _population_effect(self, block: Block, term: int) -> int | None:
-        """Which fixed term a random term varies around, or None if it varies around zero."""
-        name = block.terms[term]
-        if name in self.design.terms:
-            return self.design.terms.index(name)
-        if spans(self.design.X, block.values[:, term]):
-            raise ValueError(
-                f"The population's '{name}' is spread over other terms, so a level has no one score in it. "
-                "Use deviations() or predict()."
-            )
-        return None
+    def _population(self, block: int, term: int, absolute: bool) -> NDArray:
+        """The combination of fixed effects that a random term varies around; all zeros unless `absolute`.
+
+        The fixed terms that a group's own terms could stand in for are recoded as those. So under
+        `a + (0 + a | g)` a level's score in a cell is the cell's mean plus the level's deviation.
+        """
+        combination = np.zeros(len(self.design.terms))
+        if absolute:
+            X, own = self._cells.X, self._cells.blocks[block]
+            siblings = [b for b in self._cells.blocks if b.group == own.group and b is not own]
+            Z, column = np.hstack([b.values for b in (own, *siblings)]), own.values[:, [term]]
+            inside = in_span(Z, X)
+            if not in_span(X[:, inside], column)[0] and in_span(X, column)[0]:
+                raise ValueError(
+                    f"The population's '{own.terms[term]}' is spread over other terms, so a level has no one "
+                    "score in it. Use deviations() or predict()."
+                )
+            combination[inside] = mixture(Z, X[:, inside])[term]
+        return combination
+
+    @cached_property
+    def _cells(self) -> Design:
+        return self.design.cells()[0]
 
     def _variation(self, kind: str, group: str, terms: list[str]) -> float:
         table = self.variation[self.variation.kind == kind]
@@ -116,7 +182,10 @@ class Model(ABC):
     def _heading(self) -> list[str]:
         levels = {block.group: len(block.levels) for block in self.design.blocks}
         sizes = "".join(f", {count:,} levels of {group}" for group, count in levels.items())
-        return [self.formula, f"{self.family.title()} model, by {self.method}: {self.rows:,} rows{sizes}."]
+        return [
+            self.formula,
+            f"{self.family.name.title()} model, by {self.method}: {self.rows:,} rows{sizes}.",
+        ]
 
     def __repr__(self) -> str:
         tables = [t.to_string(float_format="{:.4g}".format) for t in (self.fixed, self.variation) if len(t)]

@@ -1,6 +1,7 @@
 """Simulate any mixed model that the book can fit. Stand-in tables are made with it too."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ from scipy import special
 
 from trialbook.columns import listed, require
 from trialbook.models.formula.design import build
-from trialbook.models.formula.grammar import parse
+from trialbook.models.formula.syntax import Node
+from trialbook.models.formula.terms import parse
 from trialbook.simulate.arguments import stream
+
+INVERSES: dict[str, Callable] = {"log": np.exp, "log2": np.exp2, "log10": lambda y: 10**y}
 
 
 def crossed(**factors: int | Sequence) -> pd.DataFrame:
@@ -50,7 +54,7 @@ def responses(
     rng = stream(seed, f"responses: {parsed.response}")  # so a design's speed and accuracy are unrelated
     require(design, parsed.predictors + parsed.groups)
     coded = build(parsed, design.reset_index(drop=True))
-    linear = coded.X @ _one_each(fixed, coded.terms, "fixed")
+    linear = coded.X @ _one_each(fixed, coded.terms, "fixed") + coded.offset
     groups = {block.group for block in coded.blocks}
     if len(groups) < len(coded.blocks) or groups != set(sd or ()) or not groups >= set(cor or ()):
         raise ValueError(
@@ -60,15 +64,26 @@ def responses(
     for block in coded.blocks:
         sds = _one_each((sd or {})[block.group], block.terms, f"sd['{block.group}']")
         correlations = np.where(np.eye(len(sds)), 1, (cor or {}).get(block.group, 0))
-        standard = rng.multivariate_normal(
-            np.zeros(len(sds)), correlations, len(block.levels), method="cholesky"
-        )
+        least = np.linalg.eigvalsh(correlations).min()
+        if least < -1e-9:
+            raise ValueError(f"No terms can correlate as cor['{block.group}'] says.")
+        method: Literal["cholesky", "eigh"] = "cholesky" if least > 1e-9 else "eigh"  # for a correlation of 1
+        standard = rng.multivariate_normal(np.zeros(len(sds)), correlations, len(block.levels), method=method)
         deviations = (standard * sds)[block.codes]
         linear += (block.values * deviations).sum(axis=1)
         for term, column in zip(block.terms, deviations.T, strict=True):
             truth[f"true_{block.group}_{term}".removesuffix("_Intercept")] = column
     y = rng.binomial(1, special.expit(linear)) if noise is None else rng.normal(linear, noise)
-    return design.assign(**{parsed.response: y}, **truth)
+    return design.assign(**_undone(parsed.response, y), **truth)
+
+
+def _undone(response: Node, y: np.ndarray) -> dict[str, np.ndarray]:
+    """The column whose transformation, such as `log(rt)`, has these values."""
+    if response.kind == "column":
+        return {response.value: y}
+    if len(response.parts) != 1 or response.value not in INVERSES:
+        raise ValueError(f"Cannot simulate {response}. The response is a column, or its log, log2 or log10.")
+    return _undone(response.parts[0], INVERSES[response.value](y))
 
 
 def _one_each(values: ArrayLike, terms: list[str], name: str) -> np.ndarray:

@@ -46,7 +46,7 @@ class Target:
 
     def __init__(self, observations: Observations, priors: Priors) -> None:
         self.covariance = Covariance(observations, priors)
-        likelihood = Marginal if observations.family == "gaussian" else Logistic
+        likelihood = Marginal if observations.family.has_noise else Logistic
         self.likelihood = likelihood(observations, priors, self.covariance)
         self.start = np.concatenate([self.covariance.start, np.zeros(self.likelihood.size)])
 

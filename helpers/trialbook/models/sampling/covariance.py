@@ -20,8 +20,8 @@ class Covariance:
     """
 
     def __init__(self, observations: Observations, priors: Priors) -> None:
-        blocks, gaussian = observations.design.blocks, observations.family == "gaussian"
-        widths = np.array([len(block.terms) for block in blocks] + [1] * gaussian, dtype=int)
+        blocks, has_noise = observations.design.blocks, observations.family.has_noise
+        widths = np.array([len(block.terms) for block in blocks] + [1] * has_noise, dtype=int)
         ends = widths.cumsum()
         self.blocks = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
         self.scales = np.array(list(priors.half_t.values()), dtype=float)
@@ -32,8 +32,11 @@ class Covariance:
         self.shapes = (priors.lkj or 1) + (end_of[self.columns] - self.columns - 2) / 2
         self.size = self.terms + len(self.shapes)
         # Chains start near SDs that would each explain half of the response's spread.
-        columns = [np.sqrt(np.mean(block.values**2, axis=0)) for block in blocks] + [np.ones(gaussian * 1)]
-        sds = np.minimum(self.scales, (observations.y.std() if gaussian else 1) / np.concatenate(columns)) / 2
+        columns = [np.sqrt(np.mean(block.values**2, axis=0)) for block in blocks] + [
+            np.full(has_noise * 1, observations.weights.mean() ** -0.5)
+        ]
+        _, spread = observations.family.scale(observations.y, observations.design.offset)
+        sds = np.minimum(self.scales, spread / np.concatenate(columns)) / 2
         self.start = np.concatenate([np.log(sds), np.zeros(len(self.shapes))])
 
     def log_prior(self, free: NDArray) -> tuple[float, NDArray]:

@@ -1,4 +1,4 @@
-"""The likelihood of a model for 0/1 responses. Its effects cannot be integrated out, so they are sampled.
+"""The likelihood of a logistic model. Its effects cannot be integrated out, so they are sampled.
 
 The sampler moves stand-ins for them, chosen to be roughly independent and of one size, whatever the SDs.
 """
@@ -25,6 +25,7 @@ class Cells(NamedTuple):
     starts: NDArray
     columns: NDArray
     values: NDArray
+    offsets: NDArray
     counts: NDArray
     successes: NDArray
 
@@ -42,19 +43,21 @@ class Route(NamedTuple):
 
 
 class Logistic:
-    """The likelihood of a Bernoulli model, with the priors of its effects."""
+    """The likelihood of a logistic model, with the priors of its effects."""
 
     def __init__(self, observations: Observations, priors: Priors, covariance: Covariance) -> None:
         cells, cell = observations.design.cells()
-        joint, counts = joint_matrix(cells), np.bincount(cell).astype(float)
+        joint, counts = joint_matrix(cells), np.bincount(cell, observations.weights)
         places = joint.indptr.astype(np.uint32), joint.indices.astype(np.uint32)
-        self.cells = Cells(*places, joint.data, counts, np.bincount(cell, observations.y))
+        successes = np.bincount(cell, observations.family.observed(observations.y, observations.weights))
+        self.cells = Cells(*places, joint.data, cells.offset, counts, successes)
         means, sds = np.array(list(priors.normal.values())).T.copy()
         self.size, fixed = joint.shape[1], len(means)
         pairs = np.ascontiguousarray(covarying(cells, covariance), dtype=np.int64)
         term = pairs[2, pairs[2] == pairs[3]]
 
-        everything = (joint.T @ sparse.diags_array(counts * observations.y.var()) @ joint).tocsr()
+        share = successes.sum() / counts.sum()
+        everything = (joint.T @ sparse.diags_array(counts * share * (1 - share)) @ joint).tocsr()
         with_fixed = everything[:fixed].toarray()
         whiten = np.linalg.inv(np.linalg.cholesky(with_fixed[:, :fixed] + np.diag(sds**-2))).T
         # Whatever the deviations add that a fixed effect could mimic is taken off that effect again.
@@ -117,10 +120,10 @@ def _effects(root: NDArray, own: NDArray, route: Route) -> tuple[NDArray, NDArra
 
 @compiled
 def _log_likelihood(effects: NDArray, cells: Cells) -> tuple[float, NDArray]:
-    starts, columns, values, counts, successes = cells
+    starts, columns, values, offsets, counts, successes = cells
     total, product, slopes = 0.0, 1.0, np.zeros(len(effects))
     for cell in range(len(counts)):
-        logit = 0.0
+        logit = offsets[cell]
         for k in range(starts[cell], starts[cell + 1]):
             logit += values[k] * effects[columns[k]]
         odds = math.exp(-abs(logit))  # of the less likely response

@@ -53,8 +53,9 @@ class Marginal:
     def __init__(self, observations: Observations, priors: Priors, covariance: Covariance) -> None:
         design, fixed = observations.design, len(priors.normal)
         self.means, sds = np.array(list(priors.normal.values())).T
-        centred = sparse.csr_array((observations.y - design.X @ self.means)[:, None])
-        joint = sparse.hstack([joint_matrix(design), centred], format="csc")
+        centred = sparse.csr_array((observations.y - design.offset - design.X @ self.means)[:, None])
+        joint = sparse.hstack([joint_matrix(design), centred], format="csr")
+        joint = sparse.csc_array(joint * np.sqrt(observations.weights)[:, None])
         size = joint.shape[1]
         first, second, i, j = covarying(design, covariance)
         first, second = first + fixed, second + fixed

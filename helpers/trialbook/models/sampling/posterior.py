@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special, stats
 
-from trialbook.columns import as_labels, listed
+from trialbook.columns import listed
 from trialbook.models.formula.design import Design
-from trialbook.models.formula.observations import Family, Observations, observe
+from trialbook.models.formula.observations import Observations, Weights, observe, weights_in
 from trialbook.models.model import Model, variation_of
 from trialbook.models.sampling.chains import CHAINS, Draws, Effort, Target, posterior_draws, prior_draws
 from trialbook.models.sampling.covariance import Covariance
@@ -23,18 +22,17 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 # A later effort is made only when the one before fails its diagnostics.
-EFFORTS = {
-    "gaussian": (Effort(300, 0.85, 1), Effort(400, 0.85, 2), Effort(1000, 0.97, 2)),
-    "bernoulli": (Effort(500, 0.85, 1), Effort(500, 0.85, 2), Effort(1000, 0.98, 3)),
-}
+INTEGRATED = (Effort(300, 0.85, 1), Effort(400, 0.85, 2), Effort(1000, 0.97, 2))
+SAMPLED = (Effort(500, 0.85, 1), Effort(500, 0.85, 2), Effort(1000, 0.98, 3))  # where the effects move too
 MOST_VALUES = 50_000_000  # in a table of draws: 400 MB
 
 
 def sample(
     formula: str,
     data: pd.DataFrame,
-    family: Family = "gaussian",
+    family: str = "gaussian",
     *,
+    weights: Weights = None,
     priors: Priors | Mapping[str, Change] | None = None,
     seed: int = 1,
     draws: int = 1000,
@@ -43,8 +41,8 @@ def sample(
 ) -> "Posterior":
     """Draw from a model's posterior, in four chains that each keep `draws` draws.
 
-    The formula and `family` are those of `fit`. `priors` replaces some or all of `default_priors`, as in
-    `{"day": (0, 0.01), "sd_id": 0.05, "lkj": 2}`. With `prior_only` the draws come from the priors alone.
+    The formula, `family` and `weights` are those of `fit`. `priors` replaces some or all of `default_priors`,
+    as in `{"day": (0, 0.01), "sd_id": 0.05, "lkj": 2}`. With `prior_only` the draws are the priors' alone.
     Chains that fail their diagnostics are run again, longer and then with smaller steps. A dropped row or a
     poor fit is printed, unless `quiet`, and kept in the result's `notes`.
 
@@ -54,7 +52,7 @@ def sample(
     """
     if not isinstance(draws, int | np.integer) or draws < 10:
         raise ValueError(f"draws is a whole number of at least 10, not {draws!r}.")
-    observations, rng = observe(formula, data, family), np.random.default_rng(seed)
+    observations, rng = observe(formula, data, family, weights), np.random.default_rng(seed)
     effects = sum(len(block.levels) * len(block.terms) for block in observations.design.blocks)
     _require_room(CHAINS * draws, effects, CHAINS)
     chosen = priors_for(observations, priors)
@@ -63,7 +61,7 @@ def sample(
         result.method = "draws from the prior alone"
     else:
         target, diverged_at = Target(observations, chosen), 0.0
-        for effort in EFFORTS[family]:
+        for effort in SAMPLED if target.likelihood.size else INTEGRATED:
             if effort.accept <= diverged_at:
                 continue  # longer chains are no cure for divergences
             result = Posterior(observations, chosen, posterior_draws(target, draws, effort, rng), rng)
@@ -90,6 +88,7 @@ class Posterior(Model):
     """
 
     method = "sampling"
+    _adjustments = ("none",)
 
     def __init__(
         self, observations: Observations, priors: Priors, draws: Draws, rng: np.random.Generator
@@ -97,6 +96,7 @@ class Posterior(Model):
         super().__init__(observations, [])
         self.priors = priors
         self._draws, self._seed, self._count = draws, int(rng.integers(2**32)), len(draws.effects)
+        self._noise = np.random.default_rng([self._seed, 1])  # it runs on from call to call
         blocks = self.design.blocks
         ends = np.cumsum([len(self.design.terms), *(len(b.levels) * len(b.terms) for b in blocks)])
         self._fixed, *flat = np.split(draws.effects, ends[:-1], axis=1)
@@ -104,7 +104,7 @@ class Posterior(Model):
             d.reshape(self._count, len(b.levels), -1) for d, b in zip(flat, blocks, strict=True)
         ]
         self._roots = [draws.roots[:, terms, terms] for terms in Covariance(observations, priors).blocks]
-        self._sigma = self._roots.pop().ravel() if self.family == "gaussian" else None
+        self._sigma = self._roots.pop().ravel() if self.family.has_noise else None
         self._labels, values = variation_of(
             self.design, [root @ root.mT for root in self._roots], self._sigma
         )
@@ -117,6 +117,9 @@ class Posterior(Model):
     @property
     def variation(self) -> pd.DataFrame:
         return self._labels.join(_summary(self._spreads))
+
+    def variation_intervals(self) -> pd.DataFrame:
+        return self.variation
 
     @property
     def draws(self) -> pd.DataFrame:
@@ -145,37 +148,52 @@ class Posterior(Model):
         return self._draws_by_level(group, term, absolute=False)
 
     def expected_draws(
-        self, new: pd.DataFrame | None = None, groups: bool = True, draws: int | None = None
+        self,
+        new: pd.DataFrame | None = None,
+        groups: bool = True,
+        draws: int | None = None,
+        *,
+        quiet: bool = False,
     ) -> pd.DataFrame:
         """The draws behind `predict`, with a column for each row of `new`, or else each row that was fitted.
 
-        An unseen level is drawn from its population, once for all its rows. `draws` keeps only so many.
+        An unseen level is drawn from its population, once for all rows and calls. `draws` keeps only so many.
         """
         if draws is not None and draws < 1:
             raise ValueError(f"draws is at least 1, not {draws}.")
         if new is None:
             design = self.design if groups else replace(self.design, blocks=())
         else:
-            design = self.design.of(new, groups)
+            design = self._design_of(new, groups, quiet)
         chosen = np.linspace(0, self._count, min(draws or self._count, self._count), endpoint=False).astype(
             int
         )
         _require_room(len(chosen), len(design.X))
-        unseen = [None if new is None else as_labels(new[list(b.source.group)])[0] for b in design.blocks]
-        index = self.observations.index if new is None else new.index
+        index = self.observations.rows.index if new is None else new.index
         return pd.DataFrame(
-            self._means(design, chosen, unseen), pd.Index(chosen, name="draw"), index, copy=False
+            self.family.mean(self._linear(design, chosen)), pd.Index(chosen, name="draw"), index, copy=False
         )
 
     def predictive_draws(
-        self, new: pd.DataFrame | None = None, groups: bool = True, draws: int | None = 200
+        self,
+        new: pd.DataFrame | None = None,
+        groups: bool = True,
+        draws: int | None = 200,
+        *,
+        weights: Weights = None,
+        quiet: bool = False,
     ) -> pd.DataFrame:
-        """Simulated responses: `expected_draws` with trial noise. Each row is a whole replicated data set."""
-        expected, rng = self.expected_draws(new, groups, draws), np.random.default_rng([self._seed, 1])
-        if self._sigma is None:
-            values = rng.binomial(1, expected)
+        """Simulated responses: `expected_draws` with new trial noise. Each row is a replicated data set.
+
+        New rows have a weight of 1 unless `weights` says otherwise. A binomial response is a count of
+        successes, among as many trials as its weight.
+        """
+        expected = self.expected_draws(new, groups, draws, quiet=quiet)
+        if weights is not None:
+            own = weights_in(self.observations.rows if new is None else new, weights)
         else:
-            values = rng.normal(expected, self._sigma[expected.index, None])
+            own = self.observations.weights if new is None else np.ones(len(new))
+        values = self.family.draw(expected.to_numpy(), own, self._sigma_at(expected.index), self._noise)
         return pd.DataFrame(values, expected.index, expected.columns, copy=False)
 
     @cached_property
@@ -187,7 +205,11 @@ class Posterior(Model):
         """`idata` with what `az.plot_ppc_dist` or `az.loo` needs: a value for each draw of each row."""
         from arviz_base import from_dict
 
-        response, y = plain(self.design.formula.response), self.observations.y
+        response, y, weights = (
+            plain(str(self.design.formula.response)),
+            self.observations.y,
+            self.observations.weights,
+        )
         groups: dict[str, dict[str, NDArray]] = {
             "posterior": {str(k): v.to_numpy() for k, v in self.draws.items()}
         }
@@ -203,50 +225,52 @@ class Posterior(Model):
         if predictive:
             groups["posterior_predictive"] = {response: self.predictive_draws(draws=None).to_numpy()}
         if log_likelihood:
-            expected = self.expected_draws().to_numpy()
-            if self._sigma is None:
-                groups["log_likelihood"] = {response: stats.bernoulli.logpmf(y, expected)}
-            else:
-                groups["log_likelihood"] = {response: stats.norm.logpdf(y, expected, self._sigma[:, None])}
+            expected, sigma = self.expected_draws().to_numpy(), self._sigma_at(slice(None))
+            groups["log_likelihood"] = {response: self.family.log_density(y, expected, weights, sigma)}
         by_chain = {
             group: {name: each.reshape(CHAINS, -1, *each.shape[1:]) for name, each in values.items()}
             for group, values in groups.items()
         }
-        others = {"sample_stats": self._draws.statistics, "observed_data": {response: y}}
+        others = {
+            "sample_stats": self._draws.statistics,
+            "observed_data": {response: self.family.observed(y, weights)},
+        }
         return from_dict(by_chain | others, dims=dims, coords=coords)
 
-    def _means(self, design: Design, chosen: NDArray, labels: list[NDArray | None]) -> NDArray:
-        """Some draws of each row's expected response. Unseen levels with one label share their deviations."""
-        linear = self._fixed[chosen] @ design.X.T
-        for k, (block, label) in enumerate(zip(design.blocks, labels, strict=True)):
-            linear += self._deviations[k][chosen].reshape(len(chosen), -1) @ block.matrix().T
-            if (unseen := block.codes < 0).any():
-                level = np.unique(
-                    block.codes[unseen] if label is None else label[unseen], return_inverse=True
-                )[1]
-                shape = (level.max() + 1, self._count, len(block.terms))
-                standard = np.random.default_rng([self._seed, 0, k]).standard_normal(shape)[:, chosen]
-                deviations = np.einsum("dij,ldj->dli", self._roots[k][chosen], standard)
-                linear[:, unseen] += (deviations[:, level] * block.values[unseen]).sum(axis=-1)
-        return special.expit(linear) if self.family == "bernoulli" else linear
+    def _sigma_at(self, draws: pd.Index | slice) -> NDArray | None:
+        return None if self._sigma is None else self._sigma[draws, None]
 
-    def _expected(self, design: Design) -> pd.DataFrame:
+    def _linear(self, design: Design, chosen: NDArray) -> NDArray:
+        """Some draws of each row's sum of terms."""
+        linear = self._fixed[chosen] @ design.X.T + design.offset
+        for k, block in enumerate(design.blocks):
+            linear += self._deviations[k][chosen].reshape(len(chosen), -1) @ block.matrix().T
+            unseen = np.flatnonzero(block.codes < 0)
+            for code, rows in pd.Series(unseen).groupby(block.codes[unseen]):
+                own = np.random.default_rng([self._seed, 0, k, -code])
+                standard = own.standard_normal((self._count, len(block.terms)))[chosen]
+                linear[:, rows] += np.matvec(self._roots[k][chosen], standard) @ block.values[rows].T
+        return linear
+
+    def _differences(self, design: Design, among: int = 2) -> pd.DataFrame:
         batches = np.array_split(np.arange(len(design.X)), len(design.X) // 1000 + 1)
-        everything, labels = np.arange(self._count), [None] * len(design.blocks)
-        tables = (_summary(self._means(design.take(rows), everything, [*labels])) for rows in batches)
+        tables = (_summary(self._linear(design.take(rows), np.arange(self._count))) for rows in batches)
         return pd.concat(tables, ignore_index=True)
 
-    def _level_draws(self, block: int, term: int, fixed: int | None) -> NDArray:
-        return self._deviations[block][..., term] + (0 if fixed is None else self._fixed[:, [fixed]])
+    def _expected(self, design: Design) -> pd.DataFrame:
+        return self.family.mean(self._differences(design))
 
-    def _level_values(self, block: int, term: int, fixed: int | None) -> pd.DataFrame:
-        return _summary(self._level_draws(block, term, fixed))
+    def _level_draws(self, block: int, term: int, population: NDArray) -> NDArray:
+        return self._deviations[block][..., term] + self._fixed @ population[:, None]
+
+    def _level_values(self, block: int, term: int, population: NDArray) -> pd.DataFrame:
+        return _summary(self._level_draws(block, term, population))
 
     def _draws_by_level(self, group: str, term: str, absolute: bool) -> pd.DataFrame:
         for k, block in enumerate(self.design.blocks):
             if block.group == group and term in block.terms:
                 i = block.terms.index(term)
-                values = self._level_draws(k, i, self._population_effect(block, i) if absolute else None)
+                values = self._level_draws(k, i, self._population(k, i, absolute))
                 return pd.DataFrame(values, columns=block.levels).rename_axis("draw")
         present = listed((f"{each} | {b.group}" for b in self.design.blocks for each in b.terms), most=20)
         raise ValueError(f"The model has no '{term} | {group}'. It has: {present}.")

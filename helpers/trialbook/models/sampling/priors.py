@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trialbook.columns import listed
-from trialbook.models.formula.design import spans
-from trialbook.models.formula.observations import Family, Observations, observe
+from trialbook.models.formula.design import in_span
+from trialbook.models.formula.observations import Observations, Weights, observe
 from trialbook.models.model import variation_of
 
 WIDTH = 2.5  # of a default prior, in SDs of the response or in logits
@@ -74,26 +74,29 @@ class Priors:
         return self.table.reset_index().to_html(index=False, max_rows=40)
 
 
-def default_priors(formula: str, data: pd.DataFrame, family: Family = "gaussian") -> Priors:
+def default_priors(
+    formula: str, data: pd.DataFrame, family: str = "gaussian", *, weights: Weights = None
+) -> Priors:
     """The priors that `sample` uses unless it is given others. Print them, or `change` them."""
-    return priors_for(observe(formula, data, family))
+    return priors_for(observe(formula, data, family, weights))
 
 
 def priors_for(observations: Observations, given: Priors | Mapping[str, Change] | None = None) -> Priors:
     """The default priors of some observations, with whatever is given in their place."""
-    design, y, gaussian = observations.design, observations.y, observations.family == "gaussian"
-    centre, spread = (y.mean(), y.std()) if gaussian else (0.0, 1.0)
+    design, y, family = observations.design, observations.y, observations.family
+    centre, spread = family.scale(y, design.offset)
     means, constant = np.zeros(len(design.terms)), np.ones(len(y))
-    if spans(design.X, constant):
+    if in_span(design.X, constant):
         size = np.linalg.norm(design.X, axis=0)
         shares = np.linalg.solve((design.X / size).T @ (design.X / size), constant @ design.X / size)
         means = centre * np.where(np.abs(shares) > 1e-6, shares, 0) / size + 0.0
     sds = WIDTH * spread * _reach(design.X)
     scales = [WIDTH * spread * each for block in design.blocks for each in _reach(block.values)]
+    noise = spread * np.sqrt(observations.weights.mean())  # that of a row with a weight of 1
     fixed, variation = parameter_names(observations)
     defaults = Priors(
         dict(zip(fixed, zip(means.tolist(), sds.tolist(), strict=True), strict=True)),
-        dict(zip(variation["sd"], map(float, scales + [spread] * gaussian), strict=True)),
+        dict(zip(variation["sd"], map(float, scales + [noise] * family.has_noise), strict=True)),
         1.0 if variation["cor"] else None,
     )
     if isinstance(given, Priors):
@@ -106,7 +109,7 @@ def priors_for(observations: Observations, given: Priors | Mapping[str, Change] 
 def parameter_names(observations: Observations) -> tuple[list[str], dict[str, list[str]]]:
     """Names that Python can spell, for the fixed effects and for the rows of `variation` of each kind."""
     design = observations.design
-    sigma = 1.0 if observations.family == "gaussian" else None
+    sigma = 1.0 if observations.family.has_noise else None
     labels, _ = variation_of(design, [np.eye(len(block.terms)) for block in design.blocks], sigma)
     taken = {"chain", "draw", "fixed", "lkj", "sd", *keyword.kwlist}
 

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 import trialbook as tb
 from awkward import awkward_table
 from fixtures import FIXTURES
-from trialbook.models.fitting import engines
 
 FROM_R = tomllib.loads((FIXTURES / "awkward.toml").read_text(encoding="utf-8"))
 TABLE = awkward_table()
-EACH_LIBRARY = pytest.mark.parametrize("formula", ["y ~ x + (1 + x | g)", "y ~ x + (1 | g) + (0 + x | g)"])
+SLOPES = pytest.mark.parametrize("formula", ["y ~ x + (1 + x | g)", "y ~ x + (1 | g) + (0 + x | g)"])
 
 
 def fit(formula, table=TABLE):
@@ -28,7 +27,7 @@ def test_a_formula_means_what_it_means_in_r(formula):
     np.testing.assert_allclose(model.predict(some).estimate, model.fitted[some.index])
 
 
-@EACH_LIBRARY
+@SLOPES
 @given(st.sampled_from([1e-4, 1e-2, 1e3, 1e6]), st.sampled_from([1e-3, 1, 1e3]))
 def test_units_change_only_the_units(formula, x_unit, y_unit):
     plain, scaled = fit(formula), fit(formula, TABLE.assign(x=TABLE.x * x_unit, y=TABLE.y * y_unit))
@@ -50,18 +49,6 @@ def test_row_order_and_labels_do_not_matter(formula, seed):
     plain, other = fit(formula), fit(formula, shuffled)
     assert other.loglik == pytest.approx(plain.loglik, abs=1e-4)
     np.testing.assert_allclose(other.fitted.sort_index(), plain.fitted, atol=1e-3)
-
-
-@pytest.mark.parametrize("formula", ["y ~ 0 + f + (0 + f | g)", "y ~ x + h + (0 + h | g) + (1 | k)"])
-def test_an_implied_intercept_lets_the_faster_library_fit_the_same_model(formula, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.delattr(engines, "_mixedlm")
-        quick = fit(formula)
-    monkeypatch.setattr(engines, "_suits_glmm", lambda design: False)
-    slow = fit(formula)
-    assert quick.loglik == pytest.approx(slow.loglik, abs=1e-3)
-    np.testing.assert_allclose(quick.variation.estimate, slow.variation.estimate, atol=0.01)
-    np.testing.assert_allclose(quick.deviations("g").upper, slow.deviations("g").upper, atol=0.01)
 
 
 @pytest.mark.parametrize("kind", [object, "Float64"])
@@ -130,6 +117,7 @@ def test_scores_and_intervals_match_the_closed_form_of_a_balanced_design():
 
 def test_an_unseen_group_gets_the_population_and_a_wider_interval():
     model, new = fit("y ~ 1 + (1 | g)"), pd.DataFrame({"g": ["nobody"]}, index=["row"])
+    model = model.wald
     unseen, typical = model.predict(new).loc["row"], model.predict(new[[]], groups=False).loc["row"]
     population = model.fixed.loc["Intercept"]
     assert list(typical) == pytest.approx(list(population[["estimate", "lower", "upper"]]))
@@ -159,14 +147,22 @@ def test_an_unseen_group_gets_the_population_and_a_wider_interval():
         ("hit ~ f + (1 | g)", {"hit": TABLE.hit.mask(TABLE.f == "c", 0)}, r"Separation: 'f\[c\]'"),
         ("hit ~ f + (0 + x | g)", {"hit": TABLE.hit.mask(TABLE.f == "c", 0)}, r"Separation: 'f\[c\]'"),
         ("y ~ x^2", {}, r"inside I\(\)"),
-        ("y ~ I(-x^2)", {}, "negated power"),
-        ("y ~ x + (x || g)", {}, "uncorrelated"),
+        ("y ~ x - (1 | g)", {}, "stands alone in brackets"),
+        ("y ~ x:offset(z)", {}, "stands alone in brackets"),
+        ("y ~ x + y", {}, "y is the response"),
+        ("y ~ x:z + x:f", {}, "order of terms and levels. Add the term 'x'"),
+        ("y ~ log(f)", {}, "'f' holds labels"),
+        ("y ~ I(f == 'd')", {}, "no level 'd'"),
+        ("y ~ C(f, poly)", {}, "'treatment', 'sum' or 'helmert'"),
+        ("cbind(k, 7 - k) ~ x", {}, 'family="binomial"'),
+        ("y ~ x + (1 | g)", {"y": TABLE.x + TABLE.g}, "no noise at all"),
+        ("y ~ x", {"y": 2 * TABLE.x}, "no noise at all"),
         ("y ~ x + 1 | g", {}, "stands alone in brackets"),
         ("y ~ x + (1 | g + k)", {}, "a group is a column"),
         ("y ~ x + (1 | g", {}, "brackets do not match"),
         ("y ~ x z", {}, "operator is missing before z"),
         ("y ~ x +", {}, "a term is missing"),
-        ("y ~ offset(x)", {}, r"offset\(\) is not one of its functions"),
+        ("y ~ s(x)", {}, r"s\(\) is not one of its functions"),
         ("y = x", {}, "needs a response"),
     ],
 )

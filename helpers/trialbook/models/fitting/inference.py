@@ -1,0 +1,68 @@
+"""From estimates, standard errors and degrees of freedom to intervals and p values."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from trialbook.models.formula.coding import name_of
+from trialbook.models.formula.design import Design, mixture
+
+
+class Linear(NamedTuple):
+    """Some sums of a model's terms."""
+
+    estimate: NDArray
+    se: NDArray
+    df: NDArray
+
+
+def interval(estimate: NDArray, margin: NDArray) -> pd.DataFrame:
+    return pd.DataFrame({"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin})
+
+
+def tested(linear: Linear, among: int) -> pd.DataFrame:
+    """With t intervals and tests. For differences `among` more than two means, they are Tukey's."""
+    t, reach = np.abs(linear.estimate / linear.se), special.stdtrit(linear.df, 0.975)
+    p = 2 * special.stdtr(linear.df, -t)
+    if among > 2:
+        from scipy.stats import studentized_range  # slow to import
+
+        def tail(t: NDArray | float, df: NDArray | float) -> NDArray:
+            return studentized_range.sf(t * np.sqrt(2), among, df)
+
+        distinct, which = np.unique([float(f"{df:.4g}") for df in linear.df], return_inverse=True)
+        ends = special.stdtrit(distinct[:, None], 1 - 0.025 / np.array([1, among**2]))
+        roots = [
+            optimize.brentq(lambda t, df=df: np.log(tail(t, df) / 0.05), *bracket, xtol=1e-5)
+            for df, bracket in zip(distinct, ends, strict=True)
+        ]
+        # The library's tail is accurate to about 1e-10, and the true one lies within these bounds.
+        reach, p = np.array(roots)[which], np.clip(tail(t, linear.df), p, p * among * (among - 1) / 2)
+    return interval(linear.estimate, reach * linear.se).assign(se=linear.se, df=linear.df, p=p)
+
+
+def hypotheses(design: Design, rows: pd.DataFrame) -> Iterator[tuple[str, NDArray]]:
+    """For each term, the combinations of effects that are its own when every factor's coding sums to zero."""
+    coding = design.coding
+    distinct = rows[design.formula.fixed_columns].drop_duplicates()
+    in_sums = mixture(coding.of(distinct, "sum"), coding.of(distinct)) if coding.variables else np.eye(1)
+    for i, term in enumerate(coding.products):
+        if term:
+            own = coding.term_of == i
+            yield name_of(term), np.linalg.solve(in_sums[own][:, own], in_sums[own])
+
+
+def joint_test(parts: Linear) -> list[float]:
+    """F, its two degrees of freedom and p, from independent parts of a hypothesis, as lmerTest has them."""
+    count, F = len(parts.df), float(np.mean((parts.estimate / parts.se) ** 2))
+    if np.isinf(parts.df).all():
+        return [F, count, np.inf, special.chdtrc(count, count * F)]
+    if np.ptp(parts.df) < 1e-3:
+        df = parts.df.mean()
+    else:  # those of the F that has the same mean as these squared t values
+        df = 2 + count / np.sum(1 / (parts.df - 2)) if parts.df.min() > 2 else 2.0
+    return [F, count, df, special.fdtrc(count, df, F)]
