@@ -1,9 +1,11 @@
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import trialbook as tb
 from tools.book import freeze
@@ -74,3 +76,13 @@ def site():
     assert all(map(freeze.records, lessons())), "some lesson was never executed: run `python course.py site`"
     with scratch_book() as book:
         yield website.render(book)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("TRIALBOOK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("the browser checks need Chromium on the PATH, or in TRIALBOOK_CHROMIUM")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as launched:
+        yield launched

@@ -1,14 +1,12 @@
 """Every page in headless Chromium, with every other host blocked."""
 
-import os
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from trialbook.commands.project import ROOT
 
@@ -23,16 +21,6 @@ OVERHANGING = f"""[...document.querySelectorAll("main img, main .tb-chart svg")]
 class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("TRIALBOOK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        pytest.skip("the browser checks need Chromium on the PATH, or in TRIALBOOK_CHROMIUM")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
