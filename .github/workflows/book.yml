@@ -51,7 +51,7 @@ jobs:
       - run: python trials-and-levels/course.py run jupyter execute trials-and-levels/notebooks/02-brightness.ipynb
 
   publish:
-    if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
+    if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request' && github.event.repository.has_pages
     needs: test
     runs-on: ubuntu-latest
     concurrency: pages
