@@ -65,7 +65,11 @@ local function link_lessons(blocks)
     end
     return words
   end
-  return blocks:walk({ traverse = "topdown", Link = leave, Header = leave, Inlines = link })
+  local function unlink_if_left_out(element)
+    local number = element.target:match("^[./]*chapters/(%d+)-") or element.target:match("^(%d+)-[^/]*%.qmd")
+    return (number and not files[tonumber(number)]) and pandoc.Span(element.content) or element, false
+  end
+  return blocks:walk({ traverse = "topdown", Link = unlink_if_left_out, Header = leave, Inlines = link })
 end
 
 -- The build writes each set's questions into _problems/. They go before the reading, or else last.

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from tools.book import contents
 from trialbook.commands.project import ROOT, Refusal
 
 FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
@@ -79,8 +80,15 @@ class Lesson:
         return sorted({name for cell in self.cells for name in re.findall(r'tb\.load\("(\w+)"', cell.code)})
 
 
-def lessons(root: Path = ROOT) -> list[Lesson]:
+def written(root: Path = ROOT) -> list[Lesson]:
+    """Every lesson that has a file, whether or not the book lists it."""
     return [Lesson(path) for path in sorted((root / "chapters").glob("*.qmd"))]
+
+
+def lessons(root: Path = ROOT) -> list[Lesson]:
+    """The book's lessons: those that `_quarto.yml` lists."""
+    listed = contents.files(contents.config(root)["book"]["chapters"])
+    return [lesson for lesson in written(root) if f"chapters/{lesson.path.name}" in listed]
 
 
 def listing(some: list[Lesson]) -> str:
@@ -90,7 +98,7 @@ def listing(some: list[Lesson]) -> str:
 
 def find(name: str) -> Lesson:
     """A lesson by its number, or its file's name."""
-    for lesson in lessons():
+    for lesson in written():
         if lesson.name == Path(name).stem or lesson.name.startswith(f"{name.zfill(2)}-"):
             return lesson
-    raise Refusal(f"There is no lesson '{name}'. The lessons: {', '.join(each.name for each in lessons())}.")
+    raise Refusal(f"There is no lesson '{name}'. The lessons: {', '.join(each.name for each in written())}.")

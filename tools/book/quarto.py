@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
+from tools.book import contents
 from tools.book.lessons import Lesson
 from trialbook.commands.project import ROOT, Refusal, site_address, write
 
-PUBLISHED = ("appendices", "chapters", "theme")  # so problem-sets/ cannot reach the site
+PUBLISHED = ("appendices", "chapters", "tasks", "theme")  # so problem-sets/ cannot reach the site
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def scratch_book(only: Sequence[Lesson] = ()) -> Iterator[Path]:
     """A copy of the book's sources; with `only`, of a book that has just those lessons."""
     with TemporaryDirectory(prefix="trialbook-", ignore_cleanup_errors=True) as name:
         book = Path(name).resolve()
-        config = yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))
+        config = contents.config()
         if site_address():
             config["book"]["site-url"] = site_address()
         for folder in PUBLISHED:
@@ -33,6 +34,7 @@ def scratch_book(only: Sequence[Lesson] = ()) -> Iterator[Path]:
             write(book / "index.qmd", "# Preview {.unnumbered}\n")
         else:
             shutil.copy(ROOT / "index.qmd", book)
+            config["book"]["chapters"] = contents.leave_out(book, config["book"]["chapters"])
         shutil.copy(ROOT / "references.bib", book)
         write(book / "_quarto.yml", yaml.safe_dump(config))
         yield book
