@@ -1,4 +1,5 @@
 # Build with `python course.py site`, which adds the generated pages and the scripts.
+# To leave a lesson out, put a # before its line. The others keep their numbers.
 project:
   type: book
   output-dir: _site
@@ -13,6 +14,7 @@ book:
   chapters:
     - index.qmd
     - appendices/setup.qmd
+    - tasks/index.qmd
     - part: "I. Trials as items"
       chapters:
         - chapters/01-trials.qmd

@@ -82,6 +82,13 @@ def test_it_installs_what_the_recipe_lists_from_conda_forge_alone(launch):
     assert " ".join(uv[:-1]).endswith(" ".join(libraries["pip"]))
 
 
+def test_the_instructors_edition_fetches_jspsych_with_the_install(launch, course):
+    (course / "tools" / "site").mkdir(parents=True)
+    shutil.copy(ROOT / "tools" / "site" / "jspsych.py", course / "tools" / "site")
+    _, (*_, fetch) = launch("reinstall")
+    assert fetch[:3] == ["python", "-m", "tools.site.jspsych"]
+
+
 def test_an_unfinished_install_is_mended_and_the_network_is_not_blamed(launch):
     done, _ = launch("site", UV_STATUS="1")
     assert done.returncode and "Run this again" in done.stderr and "network" not in done.stderr

@@ -31,7 +31,7 @@ def make_self_contained(site: Path) -> None:
         font["MATH"].table.MathConstants.SubscriptBaselineDropMin.Value = 0
         font.flavor = "woff"
         font.save(assets / "maths.woff")
-    for page in [*site.glob("*.html"), *site.glob("chapters/*.html"), *site.glob("appendices/*.html")]:
+    for page in [*site.glob("*.html"), *site.glob("*/*.html")]:
         html = CDN_SCRIPT.sub("", page.read_text(encoding="utf-8"))
         up = "" if page.parent == site else "../"
         head = f'<link rel="stylesheet" href="{up}assets/maths.css">' + WIDGETS * (

@@ -15,7 +15,9 @@ from tools.sets import masters
 from tools.sets.notebooks import page_section, student_notebook
 from tools.site import appendices
 from tools.site.class_notebooks import class_notebook
+from tools.site.gaps import close_gaps
 from tools.site.offline import make_self_contained
+from tools.site.tasks import write_tasks
 from trialbook.commands.handout import put, worked_in
 from trialbook.commands.project import ROOT, Refusal, write
 from trialbook.tables.catalog import download
@@ -70,12 +72,14 @@ def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
     if warnings:
         raise Refusal("\n".join(["Quarto found faults in the book:", *warnings]))
     site = book / "_site"
+    close_gaps(site)
     make_self_contained(site)
     for lesson in only or lessons():
         put(class_notebook(lesson, site), site / "notebooks" / f"{lesson.name}.ipynb")
     for master in sets:
         put(student_notebook(master), site / "problems" / f"{master.name}-problems.ipynb")
     if not only:
+        write_tasks(site)
         write_downloads(site)
     return site
 

@@ -1,51 +1,19 @@
 """Every page in headless Chromium, with every other host blocked."""
 
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tools.book import contents
 from trialbook.commands.project import ROOT
 
 pytestmark = pytest.mark.xdist_group("site")
-SOURCES = [ROOT / "index.qmd", *sorted(ROOT.glob("chapters/*.qmd")), *sorted(ROOT.glob("appendices/*.qmd"))]
+BOOK = contents.config()["book"]
+SOURCES = [ROOT / name for name in contents.files(BOOK["chapters"] + BOOK["appendices"])]
 PHONE = 375
 SHOWN = """(root) => [...root.querySelectorAll(".tb-chart, .tb-sentence")].map((e) => e.innerHTML).join()"""
 OVERHANGING = f"""[...document.querySelectorAll("main img, main .tb-chart svg")]
     .filter((figure) => figure.getBoundingClientRect().right > {PHONE} || figure.naturalWidth === 0).length"""
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def address(site):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture
-def page(browser, address):
-    faults = []
-
-    def block(route):
-        faults.append(f"asked for {route.request.url}")
-        route.abort()
-
-    with browser.new_context(base_url=address, viewport={"width": 1280, "height": 900}) as context:
-        context.route(lambda url: not url.startswith(address), block)
-        opened = context.new_page()
-        opened.on("console", lambda message: faults.append(message.text))
-        opened.on("pageerror", lambda error: faults.append(str(error)))
-        yield opened
-    assert faults == []
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)

@@ -102,7 +102,7 @@ def test_neither_the_wheel_nor_the_kit_holds_or_installs_the_tools(site):
             assert [name for name in archive.namelist() if "tools/" in name] == []
             for name in archive.namelist():
                 if name.endswith(("METADATA", "requirements.txt", "environment.yml")):
-                    assert not re.search(r"otter|quarto=|\./tools", archive.read(name).decode())
+                    assert not re.search(r"otter|quarto=|nodejs|\./tools", archive.read(name).decode())
 
 
 def test_the_kit_has_the_launcher_its_recipe_and_every_notebook(site):
