@@ -24,6 +24,18 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "lesson(*numbers): it needs these lessons to be in the book")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test of a lesson that an instructor has left out is not run, and is no skip."""
+    numbers = {lesson.number for lesson in lessons()}
+    moot = [item for item in items if any(set(mark.args) - numbers for mark in item.iter_markers("lesson"))]
+    config.hook.pytest_deselected(items=moot)
+    items[:] = [item for item in items if item not in moot]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

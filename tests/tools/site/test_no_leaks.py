@@ -10,7 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tools.book.kit import WHEEL
-from tools.book.lessons import lessons
+from tools.book.lessons import lessons, written
 from tools.sets import masters
 from tools.sets.hidden_tests import otter_test
 from tools.sets.notebooks import heading, solution_cells, student_notebook
@@ -30,14 +30,14 @@ def sets():
 
 
 def is_exam(master):
-    return master.name not in {lesson.name for lesson in lessons()}
+    return master.name not in {lesson.name for lesson in written()}
 
 
 @cache
 def secrets():
     """Each secret block's runs of words, less those that questions and the lessons' code show on purpose."""
     parts = [(master, part) for master in sets() for part in (master.opening, *master.problems)]
-    public = [cell.code for lesson in lessons() for cell in lesson.cells]
+    public = [cell.code for lesson in written() for cell in lesson.cells]
     public += [part.source(*masters.SHOWN) for master, part in parts if not is_exam(master)]
     public = set().union(*map(runs, public))
     found = {}
@@ -92,7 +92,7 @@ def test_the_site_its_search_index_the_kit_and_the_wheel_hold_no_secret(site):
 
 @pytest.mark.xdist_group("site")
 def test_each_sets_questions_are_on_its_page_and_in_its_class_notebook(site):
-    for master in (master for master in sets() if not is_exam(master)):
+    for master in (master for master in sets() if master.name in {each.name for each in lessons()}):
         page = BeautifulSoup((site / "chapters" / f"{master.name}.html").read_bytes(), "html.parser")
         titles = [title.get_text().strip() for title in page.select("main h2")]
         assert titles[titles.index("Problems") + 1] == "Reading"
