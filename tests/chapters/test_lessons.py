@@ -52,6 +52,20 @@ def test_its_code_passes_ruff(lesson):
 
 
 @each(lessons())
+def test_what_its_widgets_show_is_claimed(lesson):
+    assert lesson_code.unclaimed_widgets(lesson) == []
+
+
+@each(lessons())
+def test_no_value_was_rounded_before_it_is_set_beside_an_outside_one(lesson):
+    values = freeze.records(lesson)["values"]
+    for row in expected.read(lesson):
+        digits, value = len(row["value"].partition(".")[2]), values[row["name"]]["value"]
+        if row["origin"] != "snapshot" and digits > 2 and abs(value) > 1:  # a share of draws may be round
+            assert round(value, digits - 1) != value, f"{row['name']} would be padded with zeros"
+
+
+@each(lessons())
 def test_every_tolerance_has_a_reason_and_every_outside_value_a_label(lesson):
     rows = expected.read(lesson)
     assert all(row["reason"] and (row["origin"] == "snapshot" or row["label"]) for row in rows)

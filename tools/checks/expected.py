@@ -6,6 +6,7 @@ the book's own earlier value: it detects a change, and cannot show that the valu
 """
 
 import csv
+import re
 import statistics
 from collections.abc import Iterable
 from pathlib import Path
@@ -49,6 +50,8 @@ def faults(records: dict[str, Any], rows: Iterable[dict[str, str]]) -> list[str]
             found.append(
                 f"{row['name']} is {value}, not {row['value']} ± {row['tolerance']} ({row['origin']})"
             )
+        elif _too_loose(row, values[row["name"]]):
+            found.append(f"{row['name']} could be zero and pass: claim it in words, or take more draws")
     return found
 
 
@@ -82,6 +85,12 @@ def reseed(lesson: Lesson) -> list[str]:
     """The claims that fail when the lesson's simulations, folds and chains get other seeds."""
     runs = ((seed, execute(lesson, seeds={"SEED": seed, "CHAIN_SEED": seed})) for seed in OTHER_SEEDS)
     return [f"with seed {seed}, {claim}" for seed, run in runs for claim in _false_claims(run.records)]
+
+
+def _too_loose(row: dict[str, str], record: dict[str, Any]) -> bool:
+    """Whether a snapshot's tolerance covers zero, although the page shows something else."""
+    shows_size = record["style"] != "s" and re.search("[1-9]", record["text"])
+    return bool(row["origin"] == "snapshot" and shows_size and agrees(row, 0))
 
 
 def _false_claims(records: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The parts of the appendices that are made from the catalogue, the records and the docstrings."""
+"""What code adds to the appendices (from the catalogue, records and docstrings) and the welcome page."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,6 +8,7 @@ from tools.book import freeze
 from tools.book.kit import WHEEL
 from tools.book.lessons import lessons, listing
 from tools.checks import expected
+from tools.site import welcome
 from tools.site.helper_reference import reference
 from trialbook.commands.project import site_address, write
 from trialbook.tables.catalog import catalog
@@ -22,6 +23,7 @@ KINDS = {
 def write_all(book: Path) -> None:
     for part in (reproductions, tables, reference, wheel):
         write(book / "appendices" / f"_{part.__name__}.md", "\n\n".join(part()) + "\n")
+    welcome.draw(book / "theme" / "welcome.png")
 
 
 def reproductions() -> Iterator[str]:
@@ -40,15 +42,21 @@ def reproductions() -> Iterator[str]:
                 for row in outside
                 if row["origin"] == origin
             )
-            yield _table({"Result": ":-------", "Theirs": "--:", "Ours": "--:", "Within": "--:"}, lines)
+            yield _table(
+                {"Result": ":-------", "Verdict": ":---", "Theirs": "--:", "Ours": "--:", "Within": "--:"},
+                lines,
+            )
         reasons = " ".join(f"^{mark}^\u00a0{why[0].upper()}{why[1:]}." for why, mark in marks.items())
         yield f"[The tolerances: {reasons}]{{.table-note}}"
 
 
 def _reproduction(row: dict[str, str], value: float, mark: str) -> list[str]:
     ours = f"{value:z.{len(row['value'].partition('.')[2])}f}"
-    verdict = f"{row['tolerance']}\u00a0^{mark}^" if expected.agrees(row, value) else "**Does not agree**"
-    return [row["label"], row["value"].replace("-", "−"), ours.replace("-", "−"), verdict]
+    # Another simulated sample can agree with a source's, but cannot reproduce it.
+    success = "Consistent" if "simulated" in row["label"].lower() else "Reproduced"
+    verdict = success if expected.agrees(row, value) else "**Not reproduced**"
+    numbers = [row["value"].replace("-", "−"), ours.replace("-", "−"), f"{row['tolerance']}\u00a0^{mark}^"]
+    return [row["label"], verdict, *numbers]
 
 
 def wheel() -> Iterator[str]:

@@ -14,6 +14,10 @@ from trialbook.commands.handout import seal
 from trialbook.commands.project import Refusal, site_address
 
 MARK = "TRIALBOOKCELL"
+OTHER_DRAWS = (
+    "*This lesson samples. Your draws may differ from the book's, even with its seed, so expect the last "
+    "digit of a posterior's summary to differ from the text.*"
+)
 
 
 def class_notebook(lesson: Lesson, site: Path) -> NotebookNode:
@@ -31,7 +35,8 @@ def class_notebook(lesson: Lesson, site: Path) -> NotebookNode:
     if len(passages) != len(shown):
         raise Refusal(f"{lesson.path.name}: each cell must be shown or recording, and stand outside any box.")
     title, introduction = opening.strip().split("\n", 1)
-    cells = [*_prose(f"{title}\n\n{getting_started()}", "title"), *_prose(introduction, "opening")]
+    notes = [getting_started(), *[OTHER_DRAWS] * ("CHAIN_SEED" in lesson.source)]
+    cells = [*_prose("\n\n".join([title, *notes]), "title"), *_prose(introduction, "opening")]
     for cell, passage in zip(shown, passages, strict=True):
         folded = {"jupyter": {"source_hidden": True}} if cell.options.get("code-fold") else {}
         cells += [v4.new_code_cell(cell.code, id=cell.label, metadata=folded), *_prose(passage, cell.label)]
@@ -78,6 +83,8 @@ def _simplify(main: Tag, page: BeautifulSoup) -> None:
             if folded
             else tag("blockquote", tag("p", title), body)
         )
+    for number, check in enumerate(main.select(".self-check"), 1):
+        check.insert(0, tag("h3", f"Question {number}"))
     for code in main.select("td code"):
         code.string = code.get_text().replace("|", "\\|")  # or it would end a Markdown table's cell
     for references in main.select("#refs"):

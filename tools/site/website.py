@@ -17,6 +17,7 @@ from tools.site import appendices
 from tools.site.class_notebooks import class_notebook
 from tools.site.gaps import close_gaps
 from tools.site.offline import make_self_contained
+from tools.site.search import write_index
 from tools.site.tasks import write_tasks
 from trialbook.commands.handout import put, worked_in
 from trialbook.commands.project import ROOT, Refusal, write
@@ -47,7 +48,9 @@ def preview(lesson: Lesson) -> Path:
     """Format a lesson's code, execute it, and build its page alone. Returns the page's path."""
     write(lesson.path, lesson_code.formatted(lesson))
     lesson = Lesson(lesson.path)
-    for fault in [*lesson_code.faults(lesson), *typed_numbers.faults(lesson)]:
+    for fault in (
+        lesson_code.faults(lesson) + lesson_code.unclaimed_widgets(lesson) + typed_numbers.faults(lesson)
+    ):
         print(fault)
     _require_data(lesson)
     _execute(lesson)
@@ -74,6 +77,7 @@ def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
     site = book / "_site"
     close_gaps(site)
     make_self_contained(site)
+    write_index(site)
     for lesson in only or lessons():
         put(class_notebook(lesson, site), site / "notebooks" / f"{lesson.name}.ipynb")
     for master in sets:

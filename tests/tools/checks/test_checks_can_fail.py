@@ -7,7 +7,7 @@ import pytest
 from tools.book import freeze
 from tools.book.execution import execute
 from tools.book.lessons import Lesson, find
-from tools.checks import expected, typed_numbers
+from tools.checks import expected, lesson_code, typed_numbers
 from trialbook.commands.project import ROOT
 
 LESSON = find("2")
@@ -72,6 +72,43 @@ def test_a_typed_number_is_found(tmp_path, old, new, number):
     (tmp_path / "02.qmd").write_text(LESSON.source.replace(old, new, 1), encoding="utf-8")
     (fault,) = typed_numbers.faults(Lesson(tmp_path / "02.qmd"))
     assert number in fault
+
+
+def spoilt(tmp_path, old, new):
+    assert old in LESSON.source
+    (tmp_path / "02.qmd").write_text(LESSON.source.replace(old, new, 1), encoding="utf-8")
+    return Lesson(tmp_path / "02.qmd")
+
+
+def test_a_widget_without_claims_is_found(tmp_path):
+    lesson = spoilt(tmp_path, "#| label: record-widget\n#| include: false", "#| label: shown")
+    (fault,) = lesson_code.unclaimed_widgets(lesson)
+    assert fault.startswith("widget-accounts")
+
+
+def test_a_widget_that_shows_the_opposite_of_its_lesson_is_found(tmp_path):
+    """With one stream for skill and streakiness, the ablest children are the streakiest."""
+    source = find("14").source.partition("### Is the correction right?")[0]
+    shared = source.replace("reorder(coins, most, SEED)", "reorder(coins, most, np.random.default_rng(SEED))")
+    (tmp_path / "14.qmd").write_text(shared, encoding="utf-8")
+    records = execute(Lesson(tmp_path / "14.qmd")).records
+    assert records["values"]["widget_confound"]["value"] < -0.3
+    assert not records["claims"]["So the excess rises with accuracy"]
+
+
+def test_a_cell_that_needs_a_skipped_section_is_found(tmp_path):
+    heading = "## Three accounts of the levels"
+    (fault,) = lesson_code.faults(spoilt(tmp_path, heading, f"{heading} {{.further}}"))
+    assert "Undefined name `formulas`" in fault
+
+
+@pytest.mark.parametrize(
+    ("text", "tolerance", "loose"), [("0.1", "0.19", 1), ("0.1", "0.05", 0), ("0", "0.5", 0)]
+)
+def test_a_snapshot_that_zero_would_pass_is_found(text, tolerance, loose):
+    records = {"claims": {}, "values": {"lower": {"value": 0.07, "style": ".1f", "text": text}}}
+    row = {"name": "lower", "value": "0.07", "tolerance": tolerance, "origin": "snapshot"}
+    assert len(expected.faults(records, [row])) == loose
 
 
 def test_accepting_new_numbers_leaves_the_outside_values_alone(tmp_path, monkeypatch):

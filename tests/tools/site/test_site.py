@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -13,6 +14,7 @@ from tools.book import freeze
 from tools.book.kit import WHEEL
 from tools.book.lessons import lessons
 from tools.checks import expected
+from tools.site.appendices import reproductions
 from trialbook.commands.project import ROOT
 
 pytestmark = pytest.mark.xdist_group("site")
@@ -71,8 +73,50 @@ def test_every_figure_has_alt_text(pages):
 def test_the_reproductions_page_has_every_outside_value(site, pages):
     page = pages[site / "appendices" / "reproductions.html"].main
     outside = [row for lesson in lessons() for row in expected.read(lesson) if row["origin"] != "snapshot"]
-    assert len(page.select("tbody tr")) == len(outside)
-    assert "Does not agree" not in page.get_text()
+    tables = [table for table in page.select("table") if "Verdict" in table.thead.get_text()]
+    verdicts = [cell.get_text() for table in tables for cell in table.select("td:nth-child(2)")]
+    assert len(verdicts) == len(outside)
+    assert set(verdicts) == {"Reproduced", "Consistent"}
+
+
+def test_a_value_outside_its_tolerance_is_called_not_reproduced(monkeypatch):
+    monkeypatch.setattr(expected, "agrees", lambda row, _: row["name"] != "aic_line")
+    (line,) = [line for part in reproductions() for line in part.splitlines() if "Not reproduced" in line]
+    assert "AIC of the line" in line
+
+
+def test_each_term_and_the_place_that_defines_it_link_to_each_other(site, pages):
+    glossary = pages[site / "appendices" / "glossary.html"]
+    there = {
+        (term.select_one("[id]")["id"], link["href"].rpartition("/")[2])
+        for term in glossary.select(".glossary dt")
+        for link in term.find_next("dd").select(".places a")
+    }
+    back = {
+        (mark.a["href"].partition("#")[2], f"{path.name}#{mark['id']}")
+        for path, page in pages.items()
+        if path.parent.name == "chapters"
+        for mark in page.select(".defined")
+    }
+    assert there == back and len(back) == sum(lesson.source.count("]{.term") for lesson in lessons()) > 0
+
+
+def test_the_search_index_holds_only_what_a_reader_sees_as_prose(site, pages):
+    entries = json.loads((site / "search.json").read_text(encoding="utf-8"))
+    text = " ".join(entry["text"] for entry in entries if entry["href"].startswith("chapters/"))
+    assert "for each unit staked" in text
+    assert not re.findall(r"\\[a-z]{3,}|doi\.org|results\.|plt\.", text)
+    answers = [answer for page in pages.values() for answer in page.select(".self-check details p")]
+    said = [" ".join(answer.get_text().split()[1:]) for answer in answers]
+    assert said and [answer for answer in said if len(answer) > 40 and answer in text] == []
+
+
+@EACH
+def test_a_notebook_numbers_its_self_checks_and_warns_of_other_draws(site, lesson):
+    cells = nbformat.read(site / "notebooks" / f"{lesson.name}.ipynb", 4).cells
+    questions = re.findall(r"(?m)^### Question (\d)$", "\n".join(cell.source for cell in cells))
+    assert list(map(int, questions)) == list(range(1, lesson.source.count("{.self-check") + 1))
+    assert ("last digit" in cells[0].source) == ("results.sampled(" in lesson.source)
 
 
 def test_the_wheel_works_away_from_the_checkout(site, tmp_path):
