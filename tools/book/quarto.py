@@ -57,3 +57,8 @@ def quarto(*arguments: str, cwd: Path, variables: Mapping[str, str] = {}, text: 
         log = re.sub(r"\x1b\[[\d;]*m", "", done.stderr)  # a traceback comes coloured
         raise Refusal(f"`quarto {' '.join(arguments)}` failed:\n{log}")
     return done.stdout, done.stderr
+
+
+def warnings_in(log: str) -> list[str]:
+    """Quarto's own, and those of our filters, which it marks differently."""
+    return re.findall(r"(?m)^.*(?:WARN|\(W\)).*$", log)

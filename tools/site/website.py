@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.book import freeze
 from tools.book.kit import write_downloads
 from tools.book.lessons import Lesson, lessons
-from tools.book.quarto import quarto, scratch_book
+from tools.book.quarto import quarto, scratch_book, warnings_in
 from tools.checks import expected, lesson_code, typed_numbers
 from tools.sets import masters
 from tools.sets.notebooks import page_section, student_notebook
@@ -71,8 +71,7 @@ def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
     _, log = quarto("render", cwd=book)
     # The downloads are added after Quarto has looked for them, and a preview lacks the rest of the book.
     excused = "link target" if only else r"link target.*\.(ipynb|zip|whl)$"
-    warnings = [line for line in log.splitlines() if "WARN" in line and not re.search(excused, line)]
-    if warnings:
+    if warnings := [line for line in warnings_in(log) if not re.search(excused, line)]:
         raise Refusal("\n".join(["Quarto found faults in the book:", *warnings]))
     site = book / "_site"
     close_gaps(site)

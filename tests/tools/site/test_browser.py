@@ -6,14 +6,15 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tools.book import contents, freeze
-from tools.book.lessons import find
+from tools.book import contents
+from tools.book.lessons import lessons
 from trialbook.commands.project import ROOT
 
 pytestmark = pytest.mark.xdist_group("site")
 BOOK = contents.config()["book"]
 SOURCES = [ROOT / name for name in contents.files(BOOK["chapters"] + BOOK["appendices"])]
 PHONE = 375
+LESSON = f"chapters/{lessons()[0].name}.html"  # any one, since an instructor may leave lessons out
 KEY_TERMS = {
     "reliability paradox": "The less people differ in an effect",
     "IMV": "The InterModel Vigorish",
@@ -59,16 +60,16 @@ def test_a_page_works_on_a_desktop_and_a_phone(page, source):
 
 
 def test_maths_is_set_in_the_bundled_font(page):
-    page.goto("chapters/04-stroop.html")
+    page.goto(next(f"chapters/{each.name}.html" for each in lessons() if "\\frac" in each.prose))
     page.wait_for_function(
         "[...document.fonts].some((f) => f.family.includes('STIX') && f.status === 'loaded')"
     )
-    top, bottom = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())
+    top, bottom = (part.bounding_box() for part in page.locator("mfrac:visible").first.locator("> *").all())
     assert top["y"] + top["height"] <= bottom["y"]
 
 
 def test_the_text_is_set_in_the_bundled_fonts(page):
-    page.goto("chapters/04-stroop.html")
+    page.goto(LESSON)
     page.evaluate("document.fonts.ready")
     loaded = page.evaluate("[...document.fonts].filter((f) => f.status === 'loaded').map((f) => f.family)")
     assert {"Literata", "Inter", "JetBrains Mono"} <= {name.strip('"') for name in loaded}
@@ -91,44 +92,42 @@ def test_a_key_term_s_first_hit_is_its_definition_and_lands_on_it(page, query, d
     expect(landed).to_be_in_viewport(ratio=1)
 
 
-def test_search_finds_the_section_of_a_lesson(page):
+def test_search_finds_a_section_by_its_prose(page):
     page.goto("index.html")
-    assert (
-        first_hit(page, "tariff").get_attribute("href").startswith("./chapters/02-brightness.html?q=tariff#")
-    )
+    assert first_hit(page, "JupyterHub").get_attribute("href").endswith("#on-jupyterhub-or-colab")
 
 
 def test_a_term_leads_to_its_place_in_the_lesson_and_back(page):
     page.goto("appendices/glossary.html")
-    page.locator("dt:has(#term-wave) + dd a").click()
-    expect(page).to_have_url(re.compile("04-stroop"))
-    expect(page.locator(":target")).to_have_text("wave")
-    expect(page.locator(":target")).to_be_in_viewport()
+    term = page.locator("dt:has(+ dd .places a)").last.inner_text()
+    page.locator("dd:has(.places a)").last.locator(".places a").first.click()
+    expect(page.locator(".defined:target")).to_be_in_viewport()
     page.locator(":target a").click()
-    expect(page.locator(":target")).to_have_text("Wave")
+    expect(page.locator("dt :target")).to_have_text(term)
 
 
-def test_a_widget_is_as_it_was_left_after_going_back(page):
-    page.goto("chapters/14-inconsistency.html")
-    widget = page.locator(".tb-widget")
-    widget.get_by_label("excess").check()
-    for slider in widget.get_by_role("slider").all():
-        slider.press("End")
-    confound = freeze.records(find("14"))["values"]["widget_confound"]["text"]
-    expect(widget.get_by_role("status")).to_contain_text(f"accuracy is {confound}")
-    dots = widget.locator(".mark-symbol path")
-    before = dots.evaluate_all("(all) => all.map((dot) => dot.ariaLabel)")
+@pytest.mark.parametrize("lesson", lessons()[:2], ids=lambda lesson: lesson.name)
+def test_a_widget_is_as_it_was_left_after_going_back(page, lesson):
+    page.goto(f"chapters/{lesson.name}.html")
+    widget = page.locator(".tb-widget").first
+    sentence = widget.get_by_role("status")
+    expect(sentence).not_to_be_empty()
+    default = sentence.inner_text()
+    for control in widget.locator("input[type=range], input:checked").element_handles():
+        control.press("ArrowRight")
+    expect(sentence).not_to_have_text(default)
+    state = """(root) => JSON.stringify([...root.querySelectorAll("input, svg path, .tb-sentence")]
+        .map((part) => [part.value, part.checked, part.ariaLabel, part.innerText]))"""
+    left = widget.evaluate(state)
     page.get_by_role("link", name="How to run it").click()
     page.wait_for_url("**/setup.html")
     page.go_back()
-    expect(widget.get_by_role("status")).to_contain_text(f"accuracy is {confound}")
-    expect(widget.get_by_label("excess")).to_be_checked()
-    expect(widget.get_by_role("slider").first).to_have_value("3")
-    assert dots.evaluate_all("(all) => all.map((dot) => dot.ariaLabel)") == before
+    expect(sentence).not_to_be_empty()
+    assert widget.evaluate(state) == left
 
 
 def test_the_first_tab_offers_to_skip_the_menu(page):
-    page.goto("chapters/04-stroop.html")
+    page.goto(LESSON)
     page.keyboard.press("Tab")
     expect(page.locator(".skip-link:focus")).to_be_in_viewport()
     page.keyboard.press("Enter")
@@ -137,7 +136,7 @@ def test_the_first_tab_offers_to_skip_the_menu(page):
 
 
 def test_a_self_check_s_verdict_cannot_be_read_as_an_answer(page):
-    page.goto("chapters/04-stroop.html")
+    page.goto(LESSON)
     assert set(page.locator(".self-check .right > p > strong:first-child").all_text_contents()) == {"Right."}
     assert set(page.locator(".self-check .wrong > p > strong:first-child").all_text_contents()) == {"Wrong."}
 
@@ -145,7 +144,7 @@ def test_a_self_check_s_verdict_cannot_be_read_as_an_answer(page):
 @pytest.mark.parametrize("width", [320, PHONE])
 def test_on_a_phone_the_menu_fits(page, width):
     page.set_viewport_size({"width": width, "height": 700})
-    page.goto("chapters/04-stroop.html")
+    page.goto(LESSON)
     page.locator(".quarto-btn-toggle").click()
     expect(page.locator("#quarto-sidebar")).to_have_class(re.compile(r"\bshow\b"))
     boxes = "(all) => Math.max(...all.map((each) => each.getBoundingClientRect().right))"
@@ -154,8 +153,8 @@ def test_on_a_phone_the_menu_fits(page, width):
 
 def test_a_table_says_that_it_scrolls_only_while_it_does(page):
     page.set_viewport_size({"width": PHONE, "height": 700})
-    page.goto("chapters/14-inconsistency.html")
-    table = page.locator(".scroll-hint + .more-to-see", has_text="across tasks").first.element_handle()
+    page.goto("appendices/reproductions.html")
+    table = page.locator(".scroll-hint + .more-to-see", has_text="Verdict").first.element_handle()
     table.evaluate("(box) => box.scrollTo(box.scrollWidth, 0)")
     page.wait_for_function("(box) => !box.matches('.more-to-see')", arg=table)
     page.set_viewport_size({"width": 1280, "height": 900})

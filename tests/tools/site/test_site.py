@@ -76,13 +76,14 @@ def test_the_reproductions_page_has_every_outside_value(site, pages):
     tables = [table for table in page.select("table") if "Verdict" in table.thead.get_text()]
     verdicts = [cell.get_text() for table in tables for cell in table.select("td:nth-child(2)")]
     assert len(verdicts) == len(outside)
-    assert set(verdicts) == {"Reproduced", "Consistent"}
+    assert set(verdicts) <= {"Reproduced", "Consistent"}
 
 
 def test_a_value_outside_its_tolerance_is_called_not_reproduced(monkeypatch):
-    monkeypatch.setattr(expected, "agrees", lambda row, _: row["name"] != "aic_line")
+    first = next(row for lesson in lessons() for row in expected.read(lesson) if row["origin"] != "snapshot")
+    monkeypatch.setattr(expected, "agrees", lambda row, _: row != first)
     (line,) = [line for part in reproductions() for line in part.splitlines() if "Not reproduced" in line]
-    assert "AIC of the line" in line
+    assert first["label"] in line
 
 
 def test_each_term_and_the_place_that_defines_it_link_to_each_other(site, pages):
@@ -104,7 +105,7 @@ def test_each_term_and_the_place_that_defines_it_link_to_each_other(site, pages)
 def test_the_search_index_holds_only_what_a_reader_sees_as_prose(site, pages):
     entries = json.loads((site / "search.json").read_text(encoding="utf-8"))
     text = " ".join(entry["text"] for entry in entries if entry["href"].startswith("chapters/"))
-    assert "for each unit staked" in text
+    assert text.count("Predict before you look") >= len(lessons())
     assert not re.findall(r"\\[a-z]{3,}|doi\.org|results\.|plt\.", text)
     answers = [answer for page in pages.values() for answer in page.select(".self-check details p")]
     said = [" ".join(answer.get_text().split()[1:]) for answer in answers]
