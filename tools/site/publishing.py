@@ -50,7 +50,7 @@ def publish(repository: str, branch: str) -> None:
 
 def _require_another(address: str) -> None:
     """Refuse this repository, its remotes by name or address, and any copy that shares its history."""
-    if not (ROOT / ".git").exists():
+    if not any((folder / ".git").exists() for folder in (ROOT, *ROOT.parents)):
         return
     remotes = [line.split("\t") for line in _git(ROOT, "remote", "--verbose").splitlines()]
     own = {_place(url.rpartition(" ")[0]) for _, url in remotes}

@@ -131,6 +131,12 @@ def test_it_refuses_this_repository_its_remote_and_a_copy(edition, tmp_path, nam
     assert not (edition / "_site").exists()
 
 
+def test_it_refuses_the_remote_when_the_book_is_a_folder_of_a_larger_repository(edition, monkeypatch):
+    monkeypatch.setattr(publishing, "ROOT", edition / "problem-sets")
+    with pytest.raises(Refusal, match="may hold the solutions"):
+        publish("private.git", "gh-pages")
+
+
 def test_a_remotes_addresses_are_one_place():
     forms = ["git@host:Us/Course.git", "https://host/us/course", "ssh://git@host/Us/Course.git/"]
     assert len(set(map(publishing._place, forms))) == 1
