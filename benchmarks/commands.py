@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import nbformat
 import numpy as np
 
 import trialbook as tb
 from benchmarks.measure import Measured, cold_and_warm, empty_cache, measure
 from tools.book.lessons import lessons
+from tools.sets.masters import find
+from tools.sets.notebooks import EXAMPLE_STUDENT
 from trialbook.tables.catalog import catalog
 
 type Row = dict[str, object]
@@ -51,17 +52,21 @@ def quick() -> Iterator[Row]:
         yield _row(f"`report`, {len(trials):,} simulated trials", *runs)
 
 
-def grading() -> Iterator[Row]:
+def grading(students: int = 80) -> Iterator[Row]:
     yield _row("`assign 4`", *cold_and_warm([*COMMAND, "assign", "4", "--to=SCRATCH/set"]))
     with TemporaryDirectory() as name:
         folder = Path(name)
         measure([*COMMAND, "assign", "4", f"--to={folder / 'set'}"])
-        solved = nbformat.read(folder / "set" / "instructor" / "04-stroop-solutions.ipynb", 4)
+        solved = (folder / "set" / "instructor" / "04-stroop-solutions.ipynb").read_text(encoding="utf-8")
         (folder / "in").mkdir()
-        for student in range(30):
-            nbformat.write(solved, folder / "in" / f"s{1000 + student}.ipynb")
-        runs = cold_and_warm([*COMMAND, "grade", "4", f"{folder}/in", "--to=SCRATCH/marks"])
-    yield _row("`grade 4`, 30 submissions", *runs)
+        for student in (f"s{1000 + number}" for number in range(students)):
+            own = solved.replace(f'STUDENT_ID = \\"{EXAMPLE_STUDENT}', f'STUDENT_ID = \\"{student}')
+            (folder / "in" / f"{student}.ipynb").write_text(own, encoding="utf-8")
+        # It compiles into a new folder each time, so every run is cold.
+        run = measure([*COMMAND, "grade", "4", f"{folder}/in", f"--to={folder}/marks"])
+    if run.output.count(f": {sum(p.code_points for p in find('4').problems):g} points") != students:
+        raise SystemExit(f"Not every submission got full marks:\n{run.output}")
+    yield _row(f"`grade 4`, {students} submissions", run, run) | {"Warm, s": ""}
 
 
 def building() -> Iterator[Row]:

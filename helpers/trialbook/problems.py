@@ -13,6 +13,14 @@ import numpy as np
 PASSED, FAILED, WAITING = "✓", "✗", "…"
 
 
+class Unanswered(Exception):
+    """An answer is still `...`, or a function still returns that."""
+
+
+class AnswerFailed(Exception):
+    """A student's function raised an error."""
+
+
 def plain_id(student_id: object) -> str:
     """An id without what people type in different ways: case, accents, punctuation and an email's domain.
 
@@ -51,13 +59,46 @@ def check(
 
     It must be a number `between` two bounds, or `among` some choices, or make `test` true.
     """
-    answer = inspect.stack(0)[1].frame.f_globals.get(name, ...)
-    if answer is ...:
+    names = inspect.stack(0)[1].frame.f_globals
+    # A test may compare the answer with another one.
+    read = test.__code__.co_names if inspect.isfunction(test) else ()
+    needed = [each for each in read if names.get(each) is ...]
+    try:
+        if names.get(name, ...) is ...:
+            raise Unanswered
+        if needed:
+            print(f"{WAITING} {name} can be checked once {needed[0]} is answered.")
+        elif fault := _fault(watched(name, names[name]), test, between, among, hint):
+            print(f"{FAILED} {name} {fault}".strip())
+        else:
+            print(f"{PASSED} {name} passes this check. Grading looks closer.")
+    except Unanswered:
         print(f"{WAITING} {name} is not answered yet.")
-    elif fault := _fault(answer, test, between, among):
-        print(f"{FAILED} {name} {fault}. {hint}".strip())
-    else:
-        print(f"{PASSED} {name} passes this check. Grading looks closer.")
+    except AnswerFailed as error:
+        print(f"{FAILED} {error}.")
+    except Exception as error:
+        print(f"{FAILED} {name} does not have the form that the question asks for: {described(error)}.")
+
+
+def watched(name: str, answer: Any) -> Any:
+    """An answer as a test should get it: a function tells its own failures from those of the test."""
+    if not inspect.isroutine(answer):
+        return answer
+
+    def call(*given: Any, **named: Any) -> Any:
+        try:
+            result = answer(*given, **named)
+        except Exception as error:
+            raise AnswerFailed(f"Calling {name} gave {described(error)}") from error
+        if result is ...:
+            raise Unanswered
+        return result
+
+    return call
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".rstrip(".: ")
 
 
 def plain_choice(choice: object) -> object:
@@ -69,17 +110,17 @@ def _fault(
     test: Callable[[Any], Any] | None,
     between: tuple[float, float] | None,
     among: Sequence[object] | None,
+    hint: str,
 ) -> str | None:
-    try:
-        if between:
-            if np.size(answer) != 1 or not isinstance(number := np.asarray(answer).item(), Real):
-                return f"should be one number, and is of type {type(answer).__name__}"
-            if not between[0] <= float(number) <= between[1]:
-                return f"should lie between {between[0]:g} and {between[1]:g}"
-        if among and plain_choice(answer) not in map(plain_choice, among):
-            return f"should be one of {', '.join(map(repr, among))}"
-        if test and not np.all(test(answer)):
-            return "is not right yet"
-    except Exception as error:
-        return f"is not ready: trying it gave a {type(error).__name__}"
+    if between:
+        if np.size(answer) != 1 or not isinstance(number := np.asarray(answer).item(), Real):
+            return f"should be one number, and is of type {type(answer).__name__}."
+        if np.isnan(float(number)):
+            return "is not a number (NaN). Look for missing values in what it was computed from."
+        if not between[0] <= float(number) <= between[1]:
+            return f"should lie between {between[0]:g} and {between[1]:g}. {hint}"
+    if among and plain_choice(answer) not in map(plain_choice, among):
+        return f"should be one of {', '.join(map(repr, among))}. {hint}"
+    if test and not np.all(test(answer)):
+        return f"is not right yet. {hint}"
     return None

@@ -1,14 +1,15 @@
 """The `check-set` command: read a master for faults, then try it out in one kernel."""
 
-import dis
 import json
+import math
 import re
 
 from nbformat import NotebookNode, v4
 
 from tools.book import ruff
 from tools.book.execution import printed
-from tools.sets.masters import FENCE, INLINE, Master, Problem, find, read
+from tools.book.lessons import lessons
+from tools.sets.masters import FENCE, INLINE, Master, Problem, assigned, find, read
 from tools.sets.notebooks import (
     EXAMPLE_STUDENT,
     ID_CELL,
@@ -43,7 +44,7 @@ def reading_faults(master: Master) -> list[str]:
     """What can be found without running anything."""
     text = master.path.read_text(encoding="utf-8-sig")
     faults = [] if formatted(master) == text else ["its code is not formatted: run `check-set` on it"]
-    supplied = ID_CELL.format("") + "\nkey = award = close = same = check, student_rng"
+    supplied = ID_CELL.format("") + "\nkey = award = close = rounded = same = calls = check, student_rng"
     code = [supplied, *(found["code"] for found in FENCE.finditer(text))]
     faults += ruff.faults(code, master.name, "--extend-ignore=F811,E501")
     if master.name[0].isdigit() and not 5 <= len(master.problems) <= 7:
@@ -52,6 +53,7 @@ def reading_faults(master: Master) -> list[str]:
         faults.append("no autograded problem has data from student_rng in its given code")
     if "student_rng(" in master.opening.source("given"):
         faults.append("student_rng belongs in a problem, and not in the opening")
+    faults += _unshown_helpers(master)
     for problem in master.problems:
         faults += [f"problem {problem.number}: {fault}" for fault in _problem_faults(master, problem)]
     return faults
@@ -103,10 +105,10 @@ def _problem_faults(master: Master, problem: Problem) -> list[str]:
     if problem.having("starter", "test"):
         needed = ("starter", "check", "answer", "test", "wrong")
         faults += [f"it needs a {role} block" for role in needed if not problem.having(role)]
-    names = _assigned(problem.source("starter"))
+    names = problem.answer_names
     for other in (master.opening, *master.problems):
         if other is not problem:
-            reused = names & _assigned(other.source("given", "starter", "answer", "worked"))
+            reused = names & assigned(other.source("given", "starter", "answer", "worked"))
             faults += [
                 f"its answer `{name}` is also set in problem {other.number}" for name in sorted(reused)
             ]
@@ -129,7 +131,21 @@ def _problem_faults(master: Master, problem: Problem) -> list[str]:
     ]
 
 
-def _assigned(code: str) -> set[str]:
-    """The global names that some code sets."""
-    module = compile(code, "<master>", "exec")
-    return {step.argval for step in dis.get_instructions(module) if step.opname == "STORE_NAME"}
+def _unshown_helpers(master: Master) -> list[str]:
+    """The helpers that a student must call, and that no open cell of the lessons so far has called."""
+
+    def helpers(text: str) -> set[str]:
+        return set(re.findall(r"\b(?:tb|flips)\.(?:\w+\.)*(\w+)", text))
+
+    last = int(number[0]) if (number := re.match(r"\d+", master.name)) else math.inf
+    cells = [cell for lesson in lessons() if lesson.number <= last for cell in lesson.cells]
+    in_the_open = [
+        c.code
+        for c in cells
+        if not c.recording and c.options.get("echo", True) and not c.options.get("code-fold")
+    ]
+    needed = helpers("\n".join(problem.source("text", "check", "answer") for problem in master.problems))
+    return [
+        f"no lesson so far shows the helper `{name}` in an open cell"
+        for name in sorted(needed - helpers("\n".join(in_the_open)))
+    ]

@@ -1,15 +1,14 @@
-"""The part of `check-set` that runs in the kernel: mark right and wrong answers with Otter's tests."""
+"""The part of `check-set` that runs in the kernel: mark right answers, wrong ones and guesses."""
 
 import json
 import os
 import traceback
+from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-from otter.test_files.exception_test import ExceptionTestFile
-
-from tools.sets.hidden_tests import key_code, otter_test
-from tools.sets.judging import Key, Names
+from tools.checks.set_guesses import guesses
+from tools.sets.judging import Answers, Names, judge, key_of
 from tools.sets.masters import Problem, read
 from tools.sets.notebooks import EXAMPLE_STUDENT
 
@@ -41,6 +40,7 @@ class Trials:
         for problem in self.master.autograded:
             others = [f"student{number}" for number in range(1, students)] if problem.personal else []
             faults += self._variants(problem, [EXAMPLE_STUDENT, *others])
+            faults += self._lucky_guesses(problem, [EXAMPLE_STUDENT, *others])
         _report(faults)
 
     def on_stand_ins(self) -> None:
@@ -94,16 +94,36 @@ class Trials:
         return faults
 
     def _key(self, problem: Problem) -> Names:
-        return dict(Key(*key_code(self.master, problem)).variables())
+        return key_of(self.master, problem)
 
     def _must_pass(self, problem: Problem, names: Names, who: str) -> list[str]:
         return [f"problem {problem.number}: {who} fails {lost}" for lost in self._lost(problem, names)]
 
     def _lost(self, problem: Problem, names: Names) -> list[str]:
-        test = ExceptionTestFile.from_string(otter_test(self.master, problem))
-        test.run(names)
-        results = zip(problem.awards, test.test_case_results, strict=True)
-        return [f"{a.condition} ({r.message.splitlines()[-1]})" for a, r in results if not r.passed]
+        key, answers = self._key(problem), _answers(names, problem.source("answer"))
+        remarks = ((award, judge(problem, award, key, answers)) for award in problem.awards)
+        return [f"{award.condition} ({remark})" for award, remark in remarks if remark is not None]
+
+    def _lucky_guesses(self, problem: Problem, students: list[str]) -> list[str]:
+        faults = []
+        for award in problem.awards:
+            tried, lucky = guesses(problem, award), Counter[str]()
+            for student in students:
+                os.environ["TRIALBOOK_STUDENT"] = student
+                key = self._key(problem)
+                lucky.update(
+                    str(each) for each in tried if judge(problem, award, key, _answers(each, "")) is None
+                )
+            faults += [
+                f"problem {problem.number}: the guess {guess} earns points for {count} of {len(students)}"
+                for guess, count in lucky.most_common(1)
+                if count == len(students) or count > max(1, 2 * LUCKY * len(students))
+            ]
+        return faults
+
+
+def _answers(names: Names, code: str) -> Answers:
+    return Answers(lambda name: names.get(name, ...), code)
 
 
 def _report(faults: list[str]) -> None:

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tools.grading.editions import remember
 from tools.grading.gradescope import write_upload
 from tools.sets.masters import Master
 from tools.sets.notebooks import solution_notebook, student_notebook
@@ -25,6 +26,7 @@ def assign(master: Master, to: Path) -> None:
         write_upload(master, data, instructor / f"{master.name}-gradescope.zip")
         for folder in (student, instructor):
             shutil.copytree(folder, to / folder.name)
+    remember(master)
     print(f"Hand out {to / 'student'}. Keep {to / 'instructor'} to yourself: it holds the solutions.")
 
 

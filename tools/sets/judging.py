@@ -1,26 +1,35 @@
-"""What a hidden test runs, inside the kernel that has just run a student's notebook.
+"""A master's hidden tests, tried on a student's answers.
 
 The right values are never stored. The master's own answer is run on the same data, and is the `key`.
 """
 
-import ast
 import builtins
+import dis
 import io
 import os
+import re
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from functools import cache
-from types import ModuleType
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tools.sets.supervision import deadline, note
-from trialbook.problems import check, plain_choice, student_rng
+from tools.sets.masters import Award, Master, Problem, assigned
+from trialbook.problems import AnswerFailed, Unanswered, check, plain_choice, student_rng, watched
 
 type Names = dict[str, Any]
 
-KEY_LIMIT = 900  # seconds
+UNANSWERED = "Not answered yet."
+
+
+@dataclass(frozen=True)
+class Answers:
+    value: Callable[[str], Any]  # of one of the student's names, or `...` if it has none
+    code: str  # that the student wrote
 
 
 def close(answer: Any, right: Any, within: float = 0, *, share: float = 0) -> bool:
@@ -35,6 +44,11 @@ def close(answer: Any, right: Any, within: float = 0, *, share: float = 0) -> bo
     return got.shape == wanted.shape and np.allclose(got, wanted, rtol=share, atol=within + 1e-9)
 
 
+def rounded(answer: Any, right: float, places: int) -> bool:
+    """Whether a number is the right one, in full or rounded to at least so many decimal places."""
+    return any(close(answer, round(right, kept), share=1e-4) for kept in range(places, 10))
+
+
 def same(answer: Any, right: Any) -> bool:
     """Whether a choice is the right one, whatever its case and spacing. A set is matched in any order."""
     if isinstance(right, set):
@@ -42,46 +56,51 @@ def same(answer: Any, right: Any) -> bool:
     return bool(plain_choice(answer) == plain_choice(right))
 
 
-class Key:
-    """The variables of the master's answer to one problem, computed when first asked for."""
-
-    def __init__(self, opening: str, answer: str) -> None:
-        self._code = opening, answer
-
-    def __getattr__(self, name: str) -> Any:
-        return self.variables()[name]
-
-    def variables(self) -> Names:
-        opening, answer = self._code
-        student = os.environ.get("TRIALBOOK_STUDENT") if "student_rng(" in answer else None
-        return _run(opening, answer, student, os.environ.get("TRIALBOOK_STAND_INS"))
+def key_of(master: Master, problem: Problem) -> Names:
+    """The variables of the master's answer to a problem, for the student that the environment names."""
+    answer = problem.source("given", "answer")
+    student = os.environ.get("TRIALBOOK_STUDENT") if "student_rng(" in answer else None
+    return dict(_run(master.opening.source("given"), answer, student, os.environ.get("TRIALBOOK_STAND_INS")))
 
 
-def judge(names: Names, key: Key, helpers: str, condition: str) -> None:
-    """Raise unless an award's condition holds of a notebook's final variables."""
-    read = [node.id for node in ast.walk(ast.parse(condition)) if isinstance(node, ast.Name)]
-    if any(names.get(name) is ... for name in read):
-        raise AssertionError("not answered")
+def judge(problem: Problem, award: Award, key: Names, answers: Answers) -> str | None:
+    """What to tell a student who does not earn an award, or None if they do. It never quotes the test."""
+
+    def calls(*functions: str) -> bool:
+        return bool(re.search(rf"(?m)^[^#\n]*\b({'|'.join(functions)})\b", answers.code))
+
+    scope: Names = {name: each for name, each in key.items() if isinstance(each, ModuleType)}
+    scope |= {"np": np, "key": SimpleNamespace(**key), "calls": calls}
+    scope |= {helper.__name__: helper for helper in (close, rounded, same)}
     try:
-        with deadline(KEY_LIMIT):
-            modules = {name: each for name, each in key.variables().items() if isinstance(each, ModuleType)}
-    except (Exception, KeyboardInterrupt) as error:
-        note(key_failed=f"{type(error).__name__}: {error}")  # never the student's fault
-        raise AssertionError("not marked") from error
-    # A student's `max = 3` must not break a test that calls max.
-    own = {name: value for name, value in names.items() if not hasattr(builtins, name)}
-    scope = {**own, **modules, "np": np, "key": key, "close": close, "same": same}
-    try:
-        with deadline():
-            exec(helpers, scope)
-            holds = np.all(eval(condition, scope))
-    except (KeyboardInterrupt, SystemExit):
-        raise AssertionError("stopped for taking too long") from None
-    if not holds:
-        raise AssertionError("not right")
+        # A student's `max = 3` must not break a test that calls max.
+        wanted = names_read(f"{problem.test_helpers}\n{award.condition}") - {*scope, *dir(builtins)}
+        for name in sorted(wanted - assigned(problem.test_helpers)):
+            scope[name] = watched(name, answers.value(name))
+        if any(scope.get(name) is ... for name in names_read(award.condition)):
+            return UNANSWERED
+        exec(problem.test_helpers, scope)
+        return None if np.all(eval(award.condition, scope)) else award.hint
+    except Unanswered:
+        return UNANSWERED
+    except AnswerFailed as error:
+        return f"{error}."
+    except Exception:
+        return f"An answer does not have the form that the question asks for. {award.hint}"
 
 
-@cache
+def names_read(code: str) -> set[str]:
+    return set(_read(compile(code, "<test>", "exec")))
+
+
+def _read(code: CodeType) -> Iterator[str]:
+    yield from (s.argval for s in dis.get_instructions(code) if s.opname in ("LOAD_NAME", "LOAD_GLOBAL"))
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _read(inner)
+
+
+@lru_cache(maxsize=32)
 def _run(opening: str, answer: str, student: str | None, stand_ins: str | None) -> Names:
     """The last two arguments only tell the cache when the data differ."""
     start = {"STUDENT_ID": "", "check": check, "student_rng": student_rng, "__name__": "__main__"}

@@ -1,6 +1,7 @@
 """A problem set's master: one Markdown file with its questions, solutions, rubrics and tests."""
 
 import ast
+import dis
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ IN_SOLUTION = ("answer", "worked", "claims", "test", "wrong", "also")
 FENCE = re.compile(r"^```python(?: +(?P<role>\S+))? *\n(?P<code>.*?)^``` *$", re.DOTALL | re.MULTILINE)
 LANDMARK = re.compile(rf"{FENCE.pattern}|^(?P<level>#+) +(?P<heading>[^\n]+)$", FENCE.flags)
 INLINE = re.compile(r"`(\{[^`\"'][^`]*\})`")  # `{reliability:.2f}`, in a solution or a rubric
+RUBRIC_LINE = re.compile(r"(?m)^- \(([\d.]+)\) ")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class Problem:
         return "student_rng(" in self.source("given")
 
     @property
+    def answer_names(self) -> set[str]:
+        return assigned(self.source("starter"))
+
+    @property
     def awards(self) -> list[Award]:
         calls = filter(None, map(_award_call, ast.parse(self.source("test")).body))
         return [
@@ -70,7 +76,7 @@ class Problem:
 
     @property
     def written_points(self) -> float:
-        return sum(map(float, re.findall(r"(?m)^- \(([\d.]+)\) ", self.source("rubric"))))
+        return sum(map(float, RUBRIC_LINE.findall(self.source("rubric"))))
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,12 @@ class Master:
     def tables(self) -> list[str]:
         code = "\n".join(part.source("given", *IN_SOLUTION) for part in (self.opening, *self.problems))
         return sorted(set(re.findall(r"""tb\.load\(\s*["'](\w+)""", code)))
+
+
+def assigned(code: str) -> set[str]:
+    """The global names that some code sets."""
+    module = compile(code, "<master>", "exec")
+    return {step.argval for step in dis.get_instructions(module) if step.opname == "STORE_NAME"}
 
 
 def paths() -> list[Path]:

@@ -22,7 +22,7 @@ INSTRUCTIONS = """\
 data are simulated from it, so a neighbour's numbers will not be yours.
 2. Replace each `...` with code that computes the answer, under the name that is there. Add all the \
 cells that you like. A `check` catches slips, but an answer that passes it can still be wrong.
-3. Restart the kernel and run all the cells: what counts is the value that each name has at the end.
+3. Restart the kernel and run all the cells: the notebook is marked by running it from top to bottom.
 4. Save the notebook under your id, as in `s1234567.ipynb`, and hand in that one file."""
 
 
@@ -73,7 +73,7 @@ def with_rubric_values(master: Master) -> Master:
     def filled(problem: Problem, block: Block) -> Block:
         if block.role != "rubric" or block.line not in worked:
             return block
-        return replace(block, source=worked[block.line] + f"\n{WHOSE_VALUES}" * problem.personal)
+        return replace(block, source=worked[block.line] + f"\n\n{WHOSE_VALUES}" * problem.personal)
 
     problems = [replace(each, blocks=[filled(each, b) for b in each.blocks]) for each in master.problems]
     return replace(master, problems=problems)

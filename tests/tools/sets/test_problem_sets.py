@@ -54,7 +54,8 @@ def test_the_checks_can_fail(tmp_path):
         ("close(boundary, key.boundary, 0.1)", "close(boundary, key.boundary, 20)"),
         ("key.threshold, 0.05", "key.threshold, 20"),
         ("unseen_imv = ...", "unseen_imv = 0.1"),
-        ("key.unseen_imv, 0.001", "key.unseen_imv, 0.1"),
+        ("rounded(unseen_imv, key.unseen_imv, 3)", "close(unseen_imv, key.unseen_imv, 0.1)"),
+        ("Fit the line, `resp ~ dist`,", "Fit the line with `tb.sample`"),
         ("assert forced_share > 0.5", "assert forced_share < 0.5"),
         ("between=(8, 24)", "between=(0, 1)"),
         ("return np.mean(draws > charge * added)", "return np.mean(draws > charge)"),
@@ -70,6 +71,8 @@ def test_the_checks_can_fail(tmp_path):
         "problem 2: the solution fails close(boundary",
         "problem 2: its answer `boundary` is also set in problem 3",
         "problem 4: the untouched notebook earns points",
+        "problem 4: the guess {'unseen_imv': ",
+        "no lesson so far shows the helper `sample`",
         "problem 4: 0.123 is typed",
         "problem 6: the claim at line",
     ):
@@ -120,6 +123,27 @@ def test_the_graders_id_replaces_the_notebooks(monkeypatch):
 def test_a_public_check_says_how_it_stands_and_never_raises(answer, sign, capsys):
     exec("check('x', between=(0, 1))", {"check": check, "x": answer})
     assert capsys.readouterr().out.startswith(sign)
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("def f(x): return ...", f"{WAITING} f is not answered yet."),
+        ("def f(x): return y", f"{FAILED} Calling f gave NameError: name 'y' is not defined."),
+        ("def f(x): return -x", f"{FAILED} f is not right yet. Mind the sign."),
+        ("f, low = abs, ...", f"{WAITING} f can be checked once low is answered."),
+    ],
+)
+def test_a_check_shows_the_real_error_and_its_hint_only_for_its_own_slip(code, said, capsys):
+    exec(f"low = 0\n{code}\ncheck('f', lambda g: g(1) > low, hint='Mind the sign.')", {"check": check})
+    assert capsys.readouterr().out.strip() == said
+
+
+def test_the_first_check_of_set_4_fails_the_odds_upside_down(capsys):
+    first = masters.find("4").problems[0]
+    slip = first.source("answer").replace("target / (1 - target)", "(1 - target) / target")
+    exec(f"{slip}\n{first.source('check')}", {"check": check, "np": np, "tb": tb})
+    assert capsys.readouterr().out.startswith(FAILED)
 
 
 def test_values_are_compared_by_label_and_never_broadcast():

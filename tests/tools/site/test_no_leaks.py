@@ -12,7 +12,6 @@ from bs4 import BeautifulSoup
 from tools.book.kit import WHEEL
 from tools.book.lessons import lessons, written
 from tools.sets import masters
-from tools.sets.hidden_tests import otter_test
 from tools.sets.notebooks import heading, solution_cells, student_notebook
 from trialbook.commands.project import ROOT
 
@@ -119,7 +118,7 @@ def test_the_search_finds_what_is_planted():
     kit = io.BytesIO()
     with zipfile.ZipFile(kit, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.ipynb", json.dumps(solution_cells(master)))
-        archive.writestr("b.py", otter_test(master, master.problems[1]))
+        archive.writestr("b.py", repr(master.problems[1].source("answer")))
         archive.writestr("c.html", f"<!-- {master.problems[1].source('test')} -->")
     found = {(file, role) for file, _, role, _ in leaks("kit.zip", kit.getvalue())}
     assert {("kit.zip/a.ipynb", role) for role in ("answer", "worked", "solution", "rubric")} <= found
