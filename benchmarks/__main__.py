@@ -2,6 +2,7 @@ import sys
 from collections.abc import Callable, Iterable
 
 from benchmarks import commands, fits
+from benchmarks.agreement import agreement
 from benchmarks.coverage import coverage
 from benchmarks.measure import print_table
 
@@ -10,6 +11,7 @@ PARTS: dict[str, Callable[[], Iterable[dict[str, object]]]] = {
     "lme4-sizes": lambda: fits.against_lme4(fits.simulated((50, 500, 5000))),
     "brms": lambda: fits.against_brms(fits.reference(fits.BAYESIAN)),
     "brms-sizes": lambda: fits.against_brms(fits.simulated((20, 200, 2000))),
+    "agreement": agreement,
     "coverage": lambda: coverage(100).to_dict("records"),
     "lessons": commands.each_lesson,
     "commands": commands.quick,

@@ -1,4 +1,4 @@
-"""The other side: lme4 and brms, in a conda environment of their own."""
+"""The other side: R's packages, in a conda environment of their own."""
 
 import math
 import os
@@ -27,6 +27,13 @@ def _rscript() -> list[str]:
     return [tool, "run", "--prefix", str(folder), "Rscript"]
 
 
+def run_r(
+    script: str, *arguments: str | Path, limit: int = 0, **variables: str
+) -> subprocess.CompletedProcess:
+    command = ["timeout", str(limit), *_rscript(), HERE / script, *arguments]
+    return subprocess.run(command, env={**os.environ, **variables}, stdout=subprocess.PIPE, text=True)
+
+
 def fit_in_r(
     engine: str, formula: str, table: pd.DataFrame, family: str, limit: int = 0
 ) -> tuple[float, float]:
@@ -35,13 +42,8 @@ def fit_in_r(
         rows, flags = Path(name) / "rows.csv", Path(name) / "Makevars"
         table[list(dict.fromkeys(parse(formula).columns))].to_csv(rows, index=False)
         flags.write_text("CPPFLAGS += -DTBB_INTERFACE_NEW\n")  # rstan needs it with conda-forge's TBB
-        patience = str(limit and limit + STARTING)
-        run = subprocess.run(
-            ["timeout", patience, *_rscript(), HERE / "fit.R", engine, rows, formula, family],
-            env={**os.environ, "R_MAKEVARS_USER": str(flags)},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
+        variables = {"R_MAKEVARS_USER": str(flags)}
+        run = run_r("fit.R", engine, rows, formula, family, limit=limit and limit + STARTING, **variables)
     if run.returncode == TIMED_OUT:
         return limit, math.nan
     run.check_returncode()

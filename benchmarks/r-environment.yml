@@ -4,6 +4,9 @@ channels:
 dependencies:
   - python
   - r-lme4
+  - r-lmertest
+  - r-emmeans
+  - r-jsonlite
   - r-brms
   - r-rstan
   - r-bh

@@ -97,7 +97,7 @@ def maximise(likelihood: Likelihood) -> Optimum:
         )
         for sds in starts
     )
-    return min(found, key=lambda optimum: optimum.state.deviance)
+    return min(found, key=lambda optimum: (not optimum.converged, optimum.state.deviance))
 
 
 def climb(likelihood: Likelihood, point: Point, steps: NDArray) -> Optimum:

@@ -65,11 +65,9 @@ class Coding:
             }
             for i, term in enumerate(self.products)
         ]
-        if not intercept:  # the first such factor stands in for it
-            for term, contrasted in zip(self.products, found, strict=True):
-                if contrasted:
-                    contrasted.remove(min(contrasted, key=term.index))
-                    break
+        factors = [(i, node) for i, term in enumerate(self.products) for node in term if node in self.levels]
+        if factors and not intercept:  # the first factor stands in for it
+            found[factors[0][0]].discard(factors[0][1])
         return found
 
     def _spare_columns(self, found: dict[Node, NDArray | Factor]) -> Iterator[int]:
