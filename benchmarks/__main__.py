@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from benchmarks import commands, fits
 from benchmarks.agreement import agreement
 from benchmarks.coverage import coverage
+from benchmarks.fit_coverage import fit_coverage
 from benchmarks.measure import print_table
 
 PARTS: dict[str, Callable[[], Iterable[dict[str, object]]]] = {
@@ -12,6 +13,7 @@ PARTS: dict[str, Callable[[], Iterable[dict[str, object]]]] = {
     "brms": lambda: fits.against_brms(fits.reference(fits.BAYESIAN)),
     "brms-sizes": lambda: fits.against_brms(fits.simulated((20, 200, 2000))),
     "agreement": agreement,
+    "fit-coverage": fit_coverage,
     "coverage": lambda: coverage(100).to_dict("records"),
     "lessons": commands.each_lesson,
     "commands": commands.quick,

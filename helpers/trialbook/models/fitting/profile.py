@@ -26,21 +26,26 @@ def limits(optimum: Optimum, design: Design, has_noise: bool) -> NDArray:
         root = sigma(x) * chart.likelihood.to_blocks[block] @ chart.point(x).roots[block]
         return root @ root.T
 
-    def variance(x: NDArray, block: int, term: int) -> float:
-        return covariance(x, block)[term, term]
+    def sd_ends(block: int, term: int) -> list[float]:
+        # Downwards the variance is smooth, even through zero. Upwards its log keeps the search's steps short.
+        least = end(lambda x: covariance(x, block)[term, term], 1)
+        most = np.exp(end(lambda x: np.log(covariance(x, block)[term, term] + 1e-300), -1))
+        return [0.0 if least < 4e-6 * most else least**0.5, most**0.5]  # the search only nears a zero
 
     def correlation(x: NDArray, block: int, pair: list[int]) -> float:
         (first, both), (_, second) = covariance(x, block)[pair][:, pair]
         return both / np.sqrt(first * second + 1e-300)
 
-    def ends(value: Callable[[NDArray], float]) -> NDArray:
-        return np.array([_extreme(chart, optimum.state.deviance, value, sign) for sign in (1, -1)])
+    def end(value: Callable[[NDArray], float], sign: int) -> float:
+        return _extreme(chart, optimum.state.deviance, value, sign)
+
+    def ends(value: Callable[[NDArray], float]) -> list[float]:
+        return [end(value, 1), end(value, -1)]
 
     found = []
     for k, block in enumerate(design.blocks):
-        sds = np.sqrt([ends(partial(variance, block=k, term=i)) for i in range(len(block.terms))])
-        sds[sds[:, 0] < 2e-3 * sds[:, 1], 0] = 0  # the search only nears it
-        found += list(sds)
+        sds = np.array([sd_ends(k, term) for term in range(len(block.terms))])
+        found += sds.tolist()
         for pair in map(list, combinations(range(len(sds)), 2)):
             # Beside an SD of zero, every correlation fits alike.
             found.append(ends(partial(correlation, block=k, pair=pair)) if sds[pair, 0].all() else [-1, 1])

@@ -1,6 +1,6 @@
 """How far a fit's effects could be from the truth, with or without allowing for its SDs being estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 
@@ -11,8 +11,6 @@ from trialbook.models.fitting.equations import Equations, Products, WithFixed
 from trialbook.models.fitting.likelihoods import Normal, Point
 from trialbook.models.fitting.search import Chart, Optimum, climb
 from trialbook.models.formula.design import Design
-
-NUDGE = 1e-3  # of a standard error, for a derivative by differences
 
 
 def restricted(optimum: Optimum) -> Optimum:
@@ -41,12 +39,12 @@ class Uncertainty:
         self.products = Products(self.likelihood.rows, weights)
         self.fixed_products = self.likelihood.fixed_products(weights)
         # The chart has the SDs and correlations, and then the residual SD or a logistic model's beta.
-        self.nudges = NUDGE * np.eye(self.chart.size)[: self.chart.ends[-1] + self.has_noise]
+        self.spreads = int(self.chart.ends[-1]) + self.has_noise
         self.joint, self.noise = self._solved(self.chart.centre)
 
     def variances(self, design: Design) -> NDArray:
         """Of the error in each row's sum of terms, by Henderson's equations."""
-        return next(self._variances(design, []))
+        return self._variances(design)(self.chart.centre)
 
     def wald(self, design: Design) -> NDArray:
         """As lme4 has them, which in a logistic model is from the curvature in all the parameters."""
@@ -54,8 +52,9 @@ class Uncertainty:
 
     def small_sample(self, design: Design) -> tuple[NDArray, NDArray]:
         """Each row's variance, and its degrees of freedom: 2 v² / var(v)."""
-        variances, *nudged = self._variances(design, self.nudges)
-        slopes = (np.reshape(nudged, (len(nudged), len(variances))) - variances) / NUDGE
+        at = self._variances(design)
+        variances = at(self.chart.centre)
+        slopes = self._derivatives(lambda x: at(self.chart.point(x)), self.spreads)
         spread = self._covariance[: len(slopes), : len(slopes)]
         with np.errstate(divide="ignore", invalid="ignore"):
             df = np.nan_to_num(
@@ -80,19 +79,31 @@ class Uncertainty:
         joint = WithFixed(Equations(self.products, point.roots), *self.fixed_products)
         return joint, float(np.exp(2 * point.own[0])) if self.has_noise else 1.0
 
-    def _variances(self, design: Design, nudges: NDArray | list) -> Iterator[NDArray]:
-        """At the optimum, and then at each nudge from it."""
+    def _variances(self, design: Design) -> Callable[[Point], NDArray]:
         X, rows = self.likelihood.standardised(design.X, design.blocks)
-        for nudge in [None, *nudges]:
-            point = self.chart.centre if nudge is None else self.chart.point(nudge)
-            joint, noise = (self.joint, self.noise) if nudge is None else self._solved(point)
+
+        def at(point: Point) -> NDArray:
+            joint, noise = (self.joint, self.noise) if point is self.chart.centre else self._solved(point)
             exposed = X - rows.Z @ joint.mimicked
             found = np.vecdot(exposed, exposed @ joint.covariance)
             if design.blocks:
                 found += joint.equations.variances(rows)
             for block, to, root in zip(design.blocks, self.likelihood.to_blocks, point.roots, strict=False):
                 found += (block.codes < 0) * np.sum((block.values @ to @ root) ** 2, axis=1)
-            yield noise * found.clip(0)
+            return noise * found.clip(0)
+
+        return at
+
+    def _derivatives(self, function: Callable[[NDArray], NDArray], count: int) -> NDArray:
+        """By differences, along so many coordinates.
+
+        A Gaussian model's SDs can differ a millionfold, and rounding then needs long steps, to both sides.
+        """
+        axes = np.eye(count, self.chart.size)
+        if self.has_noise:
+            return np.array([function(0.01 * axis) - function(-0.01 * axis) for axis in axes]) / 0.02
+        here = function(np.zeros(self.chart.size))
+        return np.reshape([function(1e-4 * axis) - here for axis in axes], (count, len(here))) / 1e-4
 
     def _curvature_adds(self, design: Design) -> NDArray | float:
         if self.has_noise:
@@ -111,13 +122,9 @@ class Uncertainty:
     @cached_property
     def _covariance(self) -> NDArray:
         """Of the chart's coordinates, from the deviance's curvature. A flat direction counts as known."""
-        if not len(self.nudges):
+        if not self.spreads:
             return np.zeros((0, 0))
-        slopes = [
-            self.chart.deviance(nudge)[1]
-            for nudge in NUDGE * np.eye(self.chart.size + 1, self.chart.size, -1)
-        ]
-        curvature = (np.array(slopes[1:]) - slopes[0]) / NUDGE
+        curvature = self._derivatives(lambda x: self.chart.deviance(x)[1], self.chart.size)
         amounts, axes = np.linalg.eigh((curvature + curvature.T) / 4)
         curved = amounts > 1e-6
         return axes[:, curved] / amounts[curved] @ axes[:, curved].T
