@@ -32,7 +32,7 @@ RECIPE = (
     "tools/pyproject.toml",
 )
 # Where every library has a wheel, as the system and the processor that Python reports.
-SUPPORTED = {("Windows", "AMD64"), ("Darwin", "arm64"), ("Linux", "x86_64")}
+SUPPORTED = {("Windows", "AMD64"), ("Darwin", "arm64"), ("Linux", "x86_64"), ("Linux", "aarch64")}
 NO_TOOL = """\
 Trials and Levels installs its software with micromamba, mamba or conda, and none is on the PATH.
 Install one (Miniforge is the easiest: https://conda-forge.org/download/), open a new terminal

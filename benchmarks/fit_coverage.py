@@ -16,7 +16,9 @@ def fit_coverage(studies: int = 2000) -> Iterator[dict[str, object]]:
     for family, sizes in (("gaussian", (6, 10, 18, 50)), ("bernoulli", (10, 18, 50))):
         for people in sizes:
             shares = covered(family, people, studies)
-            yield {"Response": family, "People": people} | {name: f"{share:.1%}" for name, share in shares.items()}
+            yield {"Response": family, "People": people} | {
+                name: f"{share:.1%}" for name, share in shares.items()
+            }
 
 
 def covered(family: str, people: int, studies: int) -> pd.Series:

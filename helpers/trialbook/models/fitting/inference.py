@@ -26,7 +26,8 @@ def interval(estimate: NDArray, margin: NDArray) -> pd.DataFrame:
 
 def tested(linear: Linear, among: int) -> pd.DataFrame:
     """With t intervals and tests. For differences `among` more than two means, they are Tukey's."""
-    t, reach = np.abs(linear.estimate / linear.se), special.stdtrit(linear.df, 0.975)
+    t = np.abs(linear.estimate / np.where(linear.se > 0, linear.se, np.inf))  # the model may fix one at zero
+    reach = special.stdtrit(linear.df, 0.975)
     p = 2 * special.stdtr(linear.df, -t)
     if among > 2:
         from scipy.stats import studentized_range  # slow to import
