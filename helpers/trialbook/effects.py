@@ -1,17 +1,20 @@
 """From trials to each person's effect, its reliability and its retest: lesson 4's analysis, as functions.
 
 Each takes the trials to be analysed, with an `id`, a time `rt`, and `inc`, which is 0 in the baseline
-condition and 1 in the other. All but `usable` and the retests want one session.
+condition and 1 in the other. All but `usable`, `net_of` and the correlations want one session of one task.
+Every person has their own trial noise, in each session and task.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from trialbook.columns import require
 from trialbook.flips import consistency
 from trialbook.models.fitting.fit import Fit, fit
-from trialbook.reliability import Numbers, effect_reliability
+from trialbook.reliability import Numbers
 
 __all__ = [
     "by_halves",
@@ -20,44 +23,107 @@ __all__ = [
     "effective_trials",
     "interval",
     "latent_interval",
+    "latent_retest",
     "model",
+    "net_of",
+    "noise",
     "observed",
     "observed_retest",
     "retest_model",
+    "shrunken",
     "usable",
 ]
 
 LEAST_TRIALS = 2  # of each kind: one for each half
 
 
-def usable(trials: pd.DataFrame, baseline: object, other: object) -> pd.DataFrame:
-    """The timed trials of two conditions, less the errors, with `inc` added.
+def usable(trials: pd.DataFrame, baseline: object, other: object, by: str = "condition") -> pd.DataFrame:
+    """The timed trials at two levels of the column `by`, less the errors, with `inc` added.
 
     A person's session goes if it leaves under two trials of either kind.
     """
-    require(trials, ["id", "wave", "condition", "resp", "rt"])
-    kept = trials[trials.condition.isin([baseline, other]) & trials.rt.notna() & (trials.resp != 0)]
-    kept = kept.assign(inc=(kept.condition == other).astype(int))
-    inc = kept.groupby(["id", "wave"]).inc
+    require(trials, ["id", "wave", by, "resp", "rt"])
+    kept = trials[trials[by].isin([baseline, other]) & trials.rt.notna() & (trials.resp != 0)]
+    kept = kept.assign(inc=(kept[by] == other).astype(int))
+    inc = kept.groupby(_run(kept)).inc
     ones = inc.transform("sum")
     return kept[np.minimum(ones, inc.transform("size") - ones) >= LEAST_TRIALS]
 
 
-def observed(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each person's observed `effect`, their `mean` over both conditions, and their trials `n0` and `n1`."""
+def net_of(trials: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The trials, less what the levels of some columns, such as the item, add to everyone's times.
+
+    That part is the same for all people. Left in, it would count as noise and lower the reliability.
+    """
+    require(trials, ["id", "inc", "rt", *columns])
+    run = _run(trials)
+    for column in columns:
+        left = trials.rt - trials.groupby([*run, "inc"]).rt.transform("mean")
+        level = trials.groupby([*run[1:], "inc", column], dropna=False).ngroup()
+        shared = fit("left ~ 1 + (1 | level)", pd.DataFrame({"left": left, "level": level}), quiet=True)
+        trials = trials.assign(rt=trials.rt - shared.fitted.to_numpy())
+    return trials
+
+
+def noise(trials: pd.DataFrame) -> pd.Series:
+    """The SD of each trial's noise: its person's in that session, times a factor for its condition.
+
+    A variance from few trials is itself noisy, so each is pulled towards the others' (Smyth, 2004).
+    """
     _require_one_session(trials)
     cells = trials.groupby(["id", "inc"]).rt
-    means, counts = cells.mean().unstack(), cells.size().unstack()
-    if list(counts.columns) != [0, 1] or not (counts >= LEAST_TRIALS).all(axis=None):
+    variances, free = cells.var().unstack(), cells.size().unstack() - 1
+    if list(free.columns) != [0, 1] or not (free >= LEAST_TRIALS - 1).all(axis=None):
         raise ValueError("Everyone needs two trials with inc 0 and two with inc 1. `usable` sees to that.")
+    own = (variances * free).sum(axis=1) / free.sum(axis=1)
+    if not (own > 0).any():
+        return pd.Series(0.0, trials.index, name="noise")
+    factors = variances.div(own, axis=0).mean()
+    table = np.outer(_pulled_together(own, free.sum(axis=1)), factors.clip(lower=0.01))
+    sds = np.sqrt(table[own.index.get_indexer(trials.id), trials.inc.to_numpy(int)])
+    return pd.Series(sds, trials.index, name="noise")
+
+
+def observed(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each person's observed `effect`, `mean` of both conditions, trials `n0` and `n1`, and effect's `se`."""
+    cells = trials.assign(variance=noise(trials) ** 2).groupby(["id", "inc"])
+    means, counts = cells.rt.mean().unstack(), cells.size().unstack()
+    se = np.sqrt((cells.variance.mean().unstack() / counts).sum(axis=1))
     effect, mean = means[1] - means[0], means.mean(axis=1)
-    return pd.DataFrame({"effect": effect, "mean": mean, "n0": counts[0], "n1": counts[1]})
+    return pd.DataFrame({"effect": effect, "mean": mean, "n0": counts[0], "n1": counts[1], "se": se})
 
 
 def model(trials: pd.DataFrame) -> Fit:
-    """Lesson 4's model, in which each person has a speed and an effect."""
-    _require_one_session(trials)
-    return fit("rt ~ inc + (1 + inc | id)", trials, quiet=True)
+    """Lesson 4's model, in which each person has a speed, an effect and their own `noise`.
+
+    Each trial is weighted by its precision. The model's residual SD is the noise of the average trial.
+    """
+    weighted = trials.assign(weight=_precision(noise(trials)))
+    return fit("rt ~ inc + (1 + inc | id)", weighted, weights="weight", quiet=True)
+
+
+def shrunken(people: pd.DataFrame) -> pd.DataFrame:
+    """The best guess at each true effect, with its 95% interval, from the `observed` effects of `people`.
+
+    A person is pulled towards the average by the share of noise in their own effect. A model's `scores`
+    take the person SD as known. These average over all that it could be, and so hold with few people too.
+    """
+    effect, own = people.effect.to_numpy(), people.se.to_numpy() ** 2
+    if len(people) < 4 or not (own > 0).all():
+        raise ValueError("This needs four people or more, whose times vary from trial to trial.")
+    sds = np.geomspace(people.se.min() / 100, 10 * max(effect.std(), people.se.max()), 1000)[:, None]
+    weights = 1 / (sds**2 + own)  # a row for each person SD, and a column for each person
+    total = weights.sum(axis=1, keepdims=True)
+    average = weights @ effect[:, None] / total
+    fits = (np.log(weights) - weights * (effect - average) ** 2).sum(axis=1, keepdims=True) - np.log(total)
+    chances = special.softmax(fits / 2 + np.log(sds**2)).ravel()  # under a flat prior on the variance
+    pull = own * weights
+    guesses, variances = effect + pull * (average - effect), own * (1 - pull) + pull**2 / total
+    estimate = chances @ guesses
+    margin = special.ndtri(0.975) * np.sqrt(chances @ (variances + (guesses - estimate) ** 2))
+    return pd.DataFrame(
+        {"estimate": estimate, "lower": estimate - margin, "upper": estimate + margin}, people.index
+    )
 
 
 def effective_trials(counts: pd.DataFrame | pd.Series) -> float:
@@ -70,10 +136,17 @@ def effective_trials(counts: pd.DataFrame | pd.Series) -> float:
 
 
 def by_model(fitted: Fit, people: pd.DataFrame) -> pd.Series:
-    """The reliability of the `observed` effects of `people` by their `model`, with its `interval`."""
-    estimate = effect_reliability(fitted.sd("id", "inc"), fitted.sd("residual"), effective_trials(people))
-    lower, upper = interval(estimate, len(people), fitted.rows / len(people) / 2)
-    return pd.Series({"estimate": estimate, "lower": lower, "upper": upper})
+    """The reliability of the `observed` effects of `people` by their `model`, with its `interval`.
+
+    It is the true variance over that plus the mean of people's own noise variances.
+    """
+    true, own = fitted.sd("id", "inc") ** 2, people.se**2
+    # A noisy person says little about the true variance. So many people of equal noise would say as much.
+    weights = 1 / (true + own)
+    count, total = weights.sum() ** 2 / (weights**2).sum(), weights.sum() / (weights**2).sum()
+    ends = np.array(interval(true / total, max(count, 2), fitted.rows / len(people) / 2))
+    variances = np.array([true, *((total - true) * ends / (1 - ends))])
+    return pd.Series(variances / (variances + own.mean()), ["estimate", "lower", "upper"])
 
 
 def interval(reliability: Numbers, people: Numbers, trials: Numbers) -> tuple[Numbers, Numbers]:
@@ -118,58 +191,87 @@ def by_halves(trials: pd.DataFrame, splits: int = 100, seed: int = 1) -> pd.Seri
     )
 
 
-def came_twice(trials: pd.DataFrame) -> pd.DataFrame:
-    """The first two waves of the people who were at both."""
-    require(trials, ["id", "wave"])
-    two = trials[trials.wave.isin(np.unique(trials.wave)[:2])]
-    return two[two.groupby("id").wave.transform("nunique") == 2]
+def came_twice(trials: pd.DataFrame, across: str = "wave") -> pd.DataFrame:
+    """The first two waves of the people who were at both. With `across="task"`, the first two tasks."""
+    require(trials, ["id", across])
+    two = trials[trials[across].isin(np.unique(trials[across])[:2])]
+    return two[two.groupby("id")[across].transform("nunique") == 2]
 
 
-def observed_retest(trials: pd.DataFrame, seed: int = 1) -> pd.DataFrame:
-    """How the observed `effect` and `mean` correlate across the first two waves, with 95% intervals."""
-    waves = {wave: observed(rows) for wave, rows in _two_waves(trials).groupby("wave")}
-    runs = pd.concat(waves, names=["wave"]).reset_index()
+def observed_retest(trials: pd.DataFrame, seed: int = 1, across: str = "wave") -> pd.DataFrame:
+    """How the observed `effect` and `mean` correlate across two waves or tasks, with 95% intervals."""
+    runs = pd.concat(map(observed, _two(trials, across)), keys=[1, 2], names=["wave"]).reset_index()
     return pd.DataFrame({s: _mean_row(consistency.retest(runs, s, seed)) for s in ("effect", "mean")}).T
 
 
-def retest_model(trials: pd.DataFrame) -> Fit:
-    """Lesson 4's model of two waves. The latent retest of the effect is its `cor("id", "inc1", "inc2")`."""
-    twice = _two_waves(trials)
-    w1 = (twice.wave == twice.wave.min()).astype(int)
-    twice = twice.assign(w1=w1, w2=1 - w1, inc1=twice.inc * w1, inc2=twice.inc * (1 - w1))
-    return fit(
-        "rt ~ 0 + w1 + w2 + inc1 + inc2 + (0 + w1 + w2 | id) + (0 + inc1 + inc2 | id)", twice, quiet=True
-    )
+def retest_model(trials: pd.DataFrame, across: str = "wave") -> Fit:
+    """Lesson 4's model of two waves or tasks, by REML, with each person's own `noise` in each.
 
-
-def latent_interval(trials: pd.DataFrame, draws: int = 20_000, seed: int = 1) -> tuple[float, float]:
-    """A 95% interval for the correlation of the true effects at the first two waves.
-
-    The observed effects' covariance is the true effects' plus the noise. An inverse Wishart gives its
-    uncertainty, as an F does for one variance, and the noise rests on so many trials that it counts as known.
+    The true effects correlate `cor("id", "inc1", "inc2")`, and the true mean times `cor("id", "w1", "w2")`.
     """
-    cells = _two_waves(trials).groupby(["id", "wave", "inc"]).rt
-    means, noise = cells.mean().unstack(), (cells.sem() ** 2).unstack().sum(axis=1).unstack().mean()
-    observed = (means[1] - means[0]).unstack()
-    free = len(observed) - 1
-    covariance = observed.cov() + 1e-9 * np.diag(observed.var())  # a copied session leaves it singular
-    true = stats.invwishart.rvs(free, free * covariance, draws, seed) - np.diag(noise)
-    # A draw that leaves a session no true variance counts as a correlation of −1 or 1.
-    spread = np.sqrt(np.diagonal(true, axis1=1, axis2=2).clip(0).prod(axis=1))
-    lower, upper = np.quantile(true[:, 0, 1] / np.maximum(spread, np.abs(true[:, 0, 1])), [0.025, 0.975])
-    return float(lower), float(upper)
+    one, other = (part.assign(noise=noise(part)) for part in _two(trials, across))
+    twice = pd.concat([one.assign(w1=1), other.assign(w1=0)], ignore_index=True)
+    twice = twice.assign(w2=1 - twice.w1, weight=_precision(twice.noise))
+    # Centred so, a person's effect says nothing of their mean, and it does no harm to treat the two apart.
+    sums = twice.assign(x=twice.inc * twice.weight).groupby(["id", "w1"])[["x", "weight"]].transform("sum")
+    centred = twice.inc - sums.x / sums.weight
+    return fit(
+        "rt ~ 0 + w1 + w2 + inc1 + inc2 + (0 + w1 + w2 | id) + (0 + inc1 + inc2 | id)",
+        twice.assign(inc1=centred * twice.w1, inc2=centred * twice.w2),
+        weights="weight",
+        quiet=True,
+    ).reml
 
 
-def _two_waves(trials: pd.DataFrame) -> pd.DataFrame:
-    if (twice := came_twice(trials)).empty:
-        raise ValueError("A retest needs people who have trials at both of the first two waves.")
-    return twice
+def latent_retest(trials: pd.DataFrame, across: str = "wave") -> pd.DataFrame:
+    """How the true `effect` and `mean` correlate across two waves or tasks, with 95% intervals.
+
+    Both are from the `retest_model`. An interval holds the correlations that its likelihood does not reject.
+    """
+    table = retest_model(trials, across).variation_intervals().query("kind == 'cor'").set_index("term")
+    rows = table.loc[["inc1 with inc2", "w1 with w2"], ["estimate", "lower", "upper"]]
+    return rows.set_axis(["effect", "mean"])
+
+
+def latent_interval(trials: pd.DataFrame, draws: int = 0, seed: int = 1) -> tuple[float, float]:
+    """The interval of the effect's `latent_retest`. Nothing is drawn, so `draws` and `seed` do nothing."""
+    _, lower, upper = latent_retest(trials).loc["effect"]
+    return lower, upper
+
+
+def _pulled_together(variances: pd.Series, free: pd.Series) -> pd.Series:
+    """Variances on `free` degrees of freedom, each averaged with the common one."""
+    varied = variances[variances > 0]
+    real = np.log(varied).var() - special.polygamma(1, free / 2).mean()  # the logs' spread that is no luck
+    worth = 2 / np.fmax(real, 1e-6)  # of the common variance, in degrees of freedom
+    common = variances.clip(upper=10 * varied.median()).mean()  # so that one lapse is not everyone's
+    return (worth * common + free * variances) / (worth + free)
+
+
+def _precision(sds: pd.Series) -> pd.Series:
+    if not (sds > 0).all():
+        raise ValueError("No person's times vary within a condition. Are these means, and not trials?")
+    return (sds**2).mean() / sds**2
+
+
+def _run(trials: pd.DataFrame) -> list[str]:
+    return [column for column in ("id", "wave", "task") if column in trials]
+
+
+def _two(trials: pd.DataFrame, across: str) -> list[pd.DataFrame]:
+    if (twice := came_twice(trials, across)).empty:
+        raise ValueError(f"This needs people who have trials at both of the first two {across}s.")
+    return [part for _, part in twice.groupby(across)]
 
 
 def _require_one_session(trials: pd.DataFrame) -> None:
     require(trials, ["id", "inc", "rt"])
     if "wave" in trials and trials.wave.nunique() > 1:
         raise ValueError('These trials are from several sessions. Choose one, as in query("wave == 1").')
+    if "task" in trials and trials.task.nunique() > 1:
+        raise ValueError(
+            "These trials are from several tasks. Choose one, as in query(\"task == 'stroop'\")."
+        )
     if trials.rt.isna().any():
         raise ValueError("Some of these trials have no time. `usable` leaves those out.")
 

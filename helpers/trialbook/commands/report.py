@@ -3,15 +3,13 @@
 import argparse
 import inspect
 import io
-import os
 import re
 import sys
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from urllib.parse import quote
 
-from trialbook.commands.project import ROOT, Refusal, site_address, write
+from trialbook.commands.project import Refusal, site_address, write
 from trialbook.options import OptionError
 
 MARK = '<meta name="generator" content="trialbook report">'
@@ -56,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--join", action="store_true", help="a person's files are parts of one session")
 
     add = parser.add_argument_group("analysis").add_argument
-    add("--compare", nargs=2, metavar=("BASE", "OTHER"), help="the effect is OTHER minus BASE")
+    add("--compare", nargs=2, metavar=("BASE", "OTHER"), help="a person's effect is OTHER minus BASE")
     add(
         "--trim", nargs=2, type=float, metavar=("LOW", "HIGH"), help="use only times within these, in seconds"
     )
@@ -73,21 +71,23 @@ def run(args: argparse.Namespace) -> int | None:
 
     from trialbook.reading.trials import read_trials
     from trialbook.report.page import page
-    from trialbook.report.study import Study
+    from trialbook.report.script import call
+    from trialbook.report.study import prepare
 
     names = inspect.signature(read_trials).parameters
-    options = {name: value for name, value in vars(args).items() if name in names}
-    options["where"] = _filters(args.where or [])
-    options |= {name: list(chain(*options[name])) for name in ("columns", "sessions") if options[name]}
+    options = {name: value for name, value in vars(args).items() if name in names and value}
+    options |= {name: list(chain(*options[name])) for name in ("columns", "sessions") if name in options}
+    if args.where:
+        options["where"] = _filters(args.where)
     try:
-        trials = read_trials(**options)
-        study = Study(trials, args.compare, args.trim, args.exclude or [])
+        trials = read_trials(**options, origin=True)
+        study = prepare(trials, args.compare or (), args.trim or (), args.exclude or ())
     except OptionError as error:
         raise Refusal(error.with_flags()) from error
     except (ValueError, FileNotFoundError) as error:
         raise Refusal(str(error)) from error
     with threadpool_limits(1):  # the matrices are small, and threads only wait for each other
-        write(out, page(study, partial(_link, out=out), MARK))
+        write(out, page(study, call(options), _link, MARK))
     print(f"Wrote {out}")
     return None
 
@@ -113,14 +113,6 @@ def _filters(given: list[str]) -> dict[str, list[str]]:
     return filters
 
 
-def _link(lesson: str, out: Path) -> str | None:
-    """The lesson on the site or, while there is none, in the student's own notebooks."""
-    if site := site_address():
-        return f"{site}chapters/{lesson}.html"
-    for folder in (Path.cwd(), *Path.cwd().parents, ROOT):
-        if (notebook := folder / "my-notebooks" / f"{lesson}.ipynb").is_file():
-            try:
-                return quote(Path(os.path.relpath(notebook, out.resolve().parent)).as_posix())
-            except ValueError:  # on another Windows drive
-                return notebook.as_uri()
-    return None
+def _link(lesson: str) -> str | None:
+    site = site_address()
+    return f"{site}chapters/{lesson}.html" if site else None

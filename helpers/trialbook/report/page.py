@@ -6,53 +6,81 @@ import warnings
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from importlib.resources import as_file, files
+from itertools import chain
 
 import jinja2
 from matplotlib import style
 
-from trialbook.report import parts
-from trialbook.report.blocks import Alert, Blocks, Table
-from trialbook.report.checks import checks
+from trialbook.report import conditions, paper, people, strays
+from trialbook.report.blocks import Alert, Blocks, Code, Quotation, Table, Unanswerable
+from trialbook.report.checks import alerts, checks
 from trialbook.report.plots import Plot
-from trialbook.report.study import Study, Unanswerable
+from trialbook.report.script import script
+from trialbook.report.study import Study
 
-PARTS = [
-    ("Data checks", checks, "16-your-experiment"),
-    ("The average effect", parts.average, "04-stroop"),
-    ("Each person's effect", parts.persons, "11-pooling"),
-    ("Where the variance lies", parts.decomposition, "04-stroop"),
-    ("Reliability of the effect", parts.reliability, "04-stroop"),
-    ("Retest", parts.retest, "04-stroop"),
-    ("Trials for the next study", parts.plan, "16-your-experiment"),
-    ("Flips in accuracy", parts.flip_indices, "14-inconsistency"),
-]
 LESSONS = {
-    "04-stroop": "Stroop",
-    "11-pooling": "Nesting and pooling",
-    "14-inconsistency": "Is inconsistency a trait?",
-    "16-your-experiment": "Your own experiment",
+    4: ("04-stroop", "Stroop"),
+    8: ("08-slopes", "People change differently"),
+    11: ("11-pooling", "Nesting and pooling"),
+    14: ("14-inconsistency", "Is inconsistency a trait?"),
+    16: ("16-your-experiment", "Your own experiment"),
 }
+KINDS = {Alert: "alert", Quotation: "quotation", Code: "code", Table: "table", list: "list", str: "text"}
+FLIPS = "Flips in accuracy"
 # A user's label is never read as mathematics, and the browser's fonts draw it, whatever its script.
 PLAIN_TEXT = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "report"}
 
 
-def page(study: Study, link: Callable[[str], str | None], mark: str) -> str:
-    """`link` gives the address of a lesson, by its name, if it has one."""
+def page(study: Study, reading: str, link: Callable[[str], str | None], mark: str) -> str:
+    """`reading` is the call that read the trials. `link` gives a lesson's address, if it has one."""
     with as_file(files("trialbook.lesson") / "book.mplstyle") as sheet, style.context([sheet, PLAIN_TEXT]):
         sections = [
             {
                 "title": title,
-                "blocks": list(_rendered(part(study))),
-                "lesson": f"lesson {int(lesson[:2])}, {LESSONS[lesson]}",
-                "link": link(lesson),
+                "blocks": blocks,
+                "folded": title.startswith(FLIPS),
+                "lesson": f"lesson {lesson}, {LESSONS[lesson][1]}",
+                "link": link(LESSONS[lesson][0]),
             }
-            for title, part, lesson in PARTS
+            for title, part, lesson in _parts(study, reading)
+            if (blocks := list(_rendered(part)))
         ]
     template = (files("trialbook.report") / "report.html.jinja").read_text(encoding="utf-8")
     pages = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    return pages.from_string(template).render(parts=sections, mark=mark, version=version("trialbook"))
+    doubts = len(list(alerts(study))) + any(part["title"] == strays.TITLE for part in sections)
+    return pages.from_string(template).render(
+        parts=sections, doubts=doubts, mark=mark, version=version("trialbook")
+    )
+
+
+def _parts(study: Study, reading: str) -> Iterator[tuple[str, Blocks, int]]:
+    """Each part that the design has: its title, its blocks and its lesson. An empty one is left out."""
+    for task in study.tasks:
+        measures = " and ".join(
+            {"rt": "times", "error": "errors"}[m.response] for m in task.averages.measures
+        )
+        yield task.titled(f"{measures.capitalize()} by condition"), conditions.table(task), 16
+    yield "Data checks", checks(study), 16
+    hanging = strays.hanging(study)
+    yield strays.TITLE, strays.comparison(study, hanging), 16
+    for task in study.tasks:
+        yield task.titled("Tests of the effects"), conditions.tests(task), 8
+        if found := task.differences:
+            yield task.titled("Each person's effect"), people.persons(found), 11
+        if found and found.answerable:
+            beside = strays.beside(hanging, task.titled(strays.RELIABILITY))
+            yield task.titled("Reliability of the effect"), chain(beside, people.reliability(found)), 4
+            if len(found.waves) > 1:
+                yield task.titled("Retest"), people.correlation(found.retest), 4
+            if found.timed:
+                yield task.titled("Trials for the next study"), people.plan(found), 16
+        yield task.titled(FLIPS), people.flip_indices(task.averages.trials), 14
+    for pair in study.task_pairs:
+        yield f"Across tasks: {' and '.join(map(str, pair.sides))}", people.correlation(pair), 4
+    yield "For your paper", paper.paragraphs(study, hanging), 16
+    yield "The same numbers in Python", script(study, reading), 16
 
 
 def _rendered(blocks: Blocks) -> Iterator[tuple[str, object]]:
@@ -61,14 +89,10 @@ def _rendered(blocks: Blocks) -> Iterator[tuple[str, object]]:
             match block:
                 case Plot():
                     yield "plot", {"svg": _svg(block), "alt": block.alt}
-                case Table():
-                    yield "table", block
                 case Unanswerable():
                     yield "explanation", str(block)
-                case list():
-                    yield "list", block
                 case _:
-                    yield "alert" if isinstance(block, Alert) else "text", block
+                    yield KINDS[type(block)], block
     except Unanswerable as reason:
         yield "explanation", str(reason)
 

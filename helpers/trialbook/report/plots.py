@@ -1,12 +1,12 @@
 """The plots of a report, each with words for a reader who cannot see it. Times are in milliseconds."""
 
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from trialbook.lesson.style import BLUE, GREY, ORANGE, SKY
@@ -43,26 +43,29 @@ def checks(times: pd.Series, runs: pd.DataFrame) -> Plot:
     return Plot(figure, f"Histograms of: {'; '.join(panels).lower()}.")
 
 
-def conditions(people: pd.DataFrame, labels: list) -> Plot:
-    figure, ax = _axes(ylabel="Mean time (ms)", xlim=(-0.3, 1.3))
-    means = people["mean"].to_numpy() + np.outer([-0.5, 0.5], people.effect)
-    drawn = means[:, :: len(people) // 600 + 1]  # more lines would only add ink
-    ax.plot(drawn, color=BLUE, linewidth=0.8, alpha=min(0.6, 3 / drawn.shape[1] ** 0.6))
-    (average,) = ax.plot(means.mean(axis=1), "o-", color=ORANGE)
-    person = Line2D([], [], color=BLUE, linewidth=0.8)
-    figure.legend([person, average], ["a person", "average"], loc="outside upper center", ncols=2)
-    ax.set_xticks([0, 1], [str(label)[:24] for label in labels])
-    return Plot(figure, "A line for each person joins their mean times in the two conditions.")
+def cells(labels: list[str], panels: dict[str, pd.DataFrame]) -> Plot:
+    """Each cell's estimate and interval. A label is wrapped and never cut, so that no two look alike."""
+    wrapped = [textwrap.fill(label, 26) for label in labels]
+    lines = max(label.count("\n") for label in wrapped) + 1
+    figure = Figure(figsize=(5, 0.7 + len(labels) * (0.12 + 0.17 * lines)))
+    axes, places = figure.subplots(1, len(panels), sharey=True, squeeze=False).flat, range(len(labels))
+    for ax, (measure, table) in zip(axes, panels.items(), strict=True):
+        ax.hlines(places, table.lower, table.upper, color=BLUE)
+        ax.plot(table.estimate.to_numpy(), places, "o", color=BLUE)
+        ax.set(xlabel=measure, ylim=(len(labels) - 0.5, -0.5))
+        ax.set_yticks(places, wrapped)
+        ax.xaxis.set_major_locator(MaxNLocator(3))
+    return Plot(figure, "Each condition's estimate with its 95% interval. The table above has the values.")
 
 
-def people(table: pd.DataFrame) -> Plot:
-    figure, ax = _axes(xlabel="People, in order of their effect", ylabel="Effect (ms)")
+def people(table: pd.DataFrame, unit: str) -> Plot:
+    figure, ax = _axes(xlabel="People, in order of their effect", ylabel=f"Effect ({unit})")
     ranked = table.sort_values("estimate" if "estimate" in table else "effect")
     rank = np.arange(1, len(ranked) + 1)
     ax.axhline(0, color="black", linewidth=0.8)
     ax.plot(rank, ranked.effect, "o", color=ORANGE, markersize=_dot(len(rank)), label="raw")
     if "estimate" in table:
-        ax.fill_between(rank, ranked.lower, ranked.upper, color="#cfe8f7", label="95% interval")
+        ax.fill_between(rank, ranked.lower, ranked.upper, step="mid", color="#cfe8f7", label="95% interval")
         ax.plot(rank, ranked.estimate, color=BLUE, label="shrunken")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.legend(loc="outside upper center", ncols=3)
@@ -87,21 +90,16 @@ def shares(table: pd.DataFrame) -> Plot:
     return Plot(figure, " ".join(["Stacked bars of shares of variance.", *words]))
 
 
-def intervals(table: pd.DataFrame, label: str, limits: tuple[float, float]) -> Plot:
-    figure, ax = _axes(1.6, xlabel=label, xlim=limits, ylim=(len(table) - 0.4, -0.6))
-    ax.hlines(range(len(table)), table.lower, table.upper, color=BLUE)
-    ax.plot(table.estimate, range(len(table)), "o", color=BLUE, clip_on=False)
-    ax.set_yticks(range(len(table)), table.index)
-    return Plot(figure, "The two estimates with their 95% intervals. The table below has the values.")
-
-
-def retest(effects: dict[int, pd.Series]) -> Plot:
+def pairs(effects: pd.DataFrame, unit: str, repeated: bool) -> Plot:
+    """`effects` has two columns, named for their axes. `repeated` says that both are of one task."""
     (one, before), (other, after) = effects.items()
-    figure, ax = _axes(xlabel=f"Effect at session {one} (ms)", ylabel=f"Effect at session {other} (ms)")
-    ax.axline((before.mean(),) * 2, slope=1, color=GREY, linewidth=1, label="no change")
+    xlabel, ylabel = (textwrap.fill(f"Effect {where} ({unit})", 32) for where in (one, other))
+    figure, ax = _axes(xlabel=xlabel, ylabel=ylabel)
     ax.plot(before, after, "o", color=BLUE, alpha=0.6, markersize=_dot(len(before)))
-    figure.legend(loc="outside upper center")
-    return Plot(figure, "A dot for each person sets their second effect against their first.")
+    if repeated:
+        ax.axline((before.mean(),) * 2, slope=1, color=GREY, linewidth=1, label="no change")
+        figure.legend(loc="outside upper center")
+    return Plot(figure, f"A dot for each person sets their effect {other} against that {one}.")
 
 
 def plan(ratios: pd.Series, length: float, longest: float, needed: pd.Series) -> Plot:

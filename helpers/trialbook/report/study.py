@@ -1,186 +1,152 @@
-"""The numbers of a report. They come from functions that the lessons call."""
+"""A user's trials, with the choices of their analysis. Times are in milliseconds from here on."""
 
+import keyword
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from trialbook import effects, flips
 from trialbook.columns import listed
-from trialbook.models.fitting.fit import Fit
 from trialbook.reading import values
-from trialbook.reading.files import natural
+from trialbook.report.averages import Averages, Measure
+from trialbook.report.blocks import Unanswerable
+from trialbook.report.differences import Differences, Pair
 
-LEAST_PEOPLE = 10
+SLIP, SLIP_SHARE = 2, 0.05  # a label on so few trials, and so small a share of the commonest's, is a slip
+SLOW_MEDIANS, SLOW_SDS = 5, 10
 
 
-class Unanswerable(Exception):
-    """These data cannot give a part of the report. The message stands in its place."""
+@dataclass(frozen=True)
+class Task:
+    name: object  # None if the study has only one
+    trials: pd.DataFrame
+    averages: Averages
+    differences: Differences | None  # None if no condition changes within a person
+
+    @property
+    def fitted(self) -> list[Measure]:
+        """The measures that have a model."""
+        return [each for each in self.averages.measures if not isinstance(each.outcome, Unanswerable)]
+
+    def titled(self, title: str) -> str:
+        return title if self.name is None else f"{title}: {self.name}"
 
 
+@dataclass(frozen=True)
 class Study:
-    """A table from `read_trials`, with the choices of its analysis. Times are in milliseconds here."""
+    """Made by `prepare`. Its numbers come from functions that the lessons call."""
 
-    def __init__(
-        self,
-        trials: pd.DataFrame,
-        compare: Sequence[str] | None = None,
-        trim: Sequence[float] | None = None,
-        exclude: Sequence[str] = (),
-    ) -> None:
-        self.notes: list[str] = list(trials.attrs.get("notes", []))
-        trials = trials.copy()
-        trials.attrs = {}
-        if exclude:
-            left_out = _choose(exclude, trials.id, "--exclude")
-            gone = trials.id.isin(left_out)
-            trials = trials[~gone]
-            if trials.empty:
-                raise ValueError("--exclude leaves nobody.")
-            self.notes.append(f"Left out {listed(left_out, most=100)} ({gone.sum():,} trials), as asked.")
-        if trim:
-            outside = (trials.rt < trim[0]) | (trials.rt > trim[1])
-            if not (trials.rt.notna() & ~outside).any():
-                raise ValueError(f"No time lies between {trim[0]:g} and {trim[1]:g}. --trim is in seconds.")
-            trials = trials.assign(rt=trials.rt.mask(outside))
-            self.notes.append(
-                f"Set aside {outside.sum():,} times outside {trim[0]:g} to {trim[1]:g} s, as asked."
-            )
-        self.trials = trials.assign(rt=1000 * trials.rt)
-        self.waves = np.unique(trials.wave).tolist()
-        self.conditions = _conditions(trials.condition.dropna(), compare)
+    trials: pd.DataFrame
+    factors: list[str]
+    compare: Sequence[str] = ()
+    trim: Sequence[float] = ()
+    excluded: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # factors, to names that a formula can hold
+    slips: dict[str, pd.DataFrame] = field(default_factory=dict)  # by column, the trials that were left out
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def usable(self) -> pd.DataFrame:
-        if self.trials.rt.isna().all():
-            raise Unanswerable("This part is about response times, and there are none. Name them with --rt.")
-        if len(self.conditions) < 2:
-            found = f"only '{self.conditions[0]}'" if self.conditions else "none: name them with --condition"
-            raise Unanswerable(
-                f"An effect is a difference between two conditions, and these trials have {found}."
-            )
-        return effects.usable(self.trials, *self.conditions)
+    def tasks(self) -> list[Task]:
+        several = "task" in self.trials and self.trials.task.nunique() > 1
+        parts = list(self.trials.groupby("task")) if several else [(None, self.trials)]
+        return [self._task(name, trials) for name, trials in parts]
 
     @cached_property
-    def first(self) -> pd.DataFrame:
-        first = self.usable[self.usable.wave == self.waves[0]]
-        if first.empty:
-            raise Unanswerable(
-                "Nobody has two correct, timed trials in each condition at the first session. A person's "
-                "effect needs both conditions, so a comparison between groups of people cannot give one."
-            )
-        return first
+    def task_pairs(self) -> list[Pair]:
+        """Every two tasks with an effect on the same measure, at the first session that has both."""
+        scored = [(task.name, task.differences) for task in self.tasks if task.differences]
+        scored = [(name, found) for name, found in scored if found.answerable]
+        return [
+            Pair("task", {name: one, other_name: other})
+            for (name, one), (other_name, other) in combinations(scored, 2)
+            if one.timed == other.timed
+        ]
 
     @cached_property
-    def people(self) -> pd.DataFrame:
-        return effects.observed(self.first)
+    def strays(self) -> pd.DataFrame:
+        """The correct trials that are far slower than the rest of their session, the slowest first."""
+        trials = self.trials[self.trials.resp != 0]
+        runs = [trials[column] for column in ("id", "wave", "task") if column in trials]
+        usual = trials.rt.groupby(runs).transform("median")
+        spread = 1.48 * (trials.rt - usual).abs().groupby(runs).transform("median")
+        slow = (trials.rt > SLOW_MEDIANS * usual) | (trials.rt > (usual + SLOW_SDS * spread).clip(2 * usual))
+        return trials[slow].sort_values("rt", ascending=False)
 
     @cached_property
-    def model(self) -> Fit:
-        require_people(len(self.people), f"with enough trials in both conditions at session {self.waves[0]}")
-        if self.first.groupby(["id", "inc"]).rt.std().max() < 1e-9:
-            raise Unanswerable("No person's times vary within a condition. Are these means, and not trials?")
-        return _converged(effects.model(self.first))
+    def without_strays(self) -> "Study":
+        """The same effects, from all the other trials."""
+        other = Study(self.trials.drop(self.strays.index), self.factors, self.compare)
+        for own, same in zip(self.tasks, other.tasks, strict=True):
+            if own.differences and same.differences:
+                same.differences.conditions = own.differences.conditions
+        return other
 
-    @cached_property
-    def by_model(self) -> pd.Series:
-        return effects.by_model(self.model, self.people)
-
-    @cached_property
-    def by_halves(self) -> pd.Series:
-        return effects.by_halves(self.first)
-
-    def require_differences(self, clear: bool = False) -> None:
-        """Go on only if the effects vary more than noise would make them; with `clear`, clearly more."""
-        noise = 2 * self.model.sd("residual") ** 2 / effects.effective_trials(self.people)
-        if self.people.effect.var(ddof=0) <= noise or self.by_model.estimate < 0.005:
-            raise Unanswerable(
-                "These data show no differences between people in the effect: the observed effects vary no "
-                "more than trial noise alone would make them. Any true differences are too small to find "
-                "with this many people and trials, so do not rank people by this effect."
-            )
-        if clear and self.by_model.lower <= 0:
-            raise Unanswerable(
-                "People may not differ in the effect at all: the interval of its reliability reaches zero. "
-                "If they do not, no number of trials can rank them. Run a larger or longer pilot first."
-            )
-
-    @cached_property
-    def twice(self) -> pd.DataFrame:
-        if len(self.waves) < 2:
-            raise Unanswerable(
-                "A retest needs two sessions, and these trials are from one. If your files hold two, tell "
-                "them apart with --session or --from-name."
-            )
-        twice = effects.came_twice(self.usable[self.usable.wave.isin(self.waves[:2])])
-        require_people(twice.id.nunique(), "with enough trials at both sessions")
-        return twice
-
-    @cached_property
-    def latent(self) -> Fit:
-        for wave, trials in self.twice.groupby("wave"):
-            if effects.by_model(effects.model(trials), effects.observed(trials)).lower <= 0:
-                raise Unanswerable(
-                    f"There is no latent correlation to give: at session {wave}, these people's true effects "
-                    "cannot be shown to differ, so there may be nothing to correlate."
-                )
-        return _converged(effects.retest_model(self.twice))
-
-    @cached_property
-    def answers(self) -> pd.DataFrame:
-        if self.trials.resp.isna().all():
-            raise Unanswerable(
-                "Flips need to know which answers were right. Name that column with --correct."
-            )
-        return self.trials[self.trials.wave == self.waves[0]]
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        runs = flips.indices(self.answers)
-        if not (runs.status == "ok").any():
-            raise Unanswerable(
-                f"Nobody has {flips.LEAST_TRIALS} trials or more with both right and wrong answers among "
-                "them, so there are no flips to describe."
-            )
-        return runs[runs.status != "too short"]
+    def _task(self, name: object, trials: pd.DataFrame) -> Task:
+        averages = Averages(trials[trials.wave == trials.wave.min()], self.factors)
+        if not (within := averages.varying_within("id")):
+            return Task(name, trials, averages, None)
+        choices = {by: _matching(self.compare, trials[by]) for by in [*within, "condition"]}
+        by = next((by for by, found in choices.items() if len(found) == 2), within[0])
+        rest = [column for column in within if by not in (column, "condition")]
+        differences = Differences(trials, by, choices[by], rest + ["item"] * averages.has_items)
+        return Task(name, trials, averages, differences)
 
 
-def require_people(count: int, which: str) -> None:
-    if count < LEAST_PEOPLE:
-        raise Unanswerable(
-            f"Too few people: there {'is' if count == 1 else 'are'} {count} {which}. This part needs at "
-            f"least {LEAST_PEOPLE}, since with fewer an estimate of how people differ is mostly luck."
-        )
-
-
-def _converged(fitted: Fit) -> Fit:
-    if not fitted.estimates.converged:
-        raise Unanswerable("The model did not converge, so its numbers are withheld. Look for stray times.")
-    return fitted
-
-
-def _conditions(column: pd.Series, compare: Sequence[str] | None) -> list:
+def prepare(
+    trials: pd.DataFrame, compare: Sequence[str] = (), trim: Sequence[float] = (), exclude: Sequence[str] = ()
+) -> Study:
+    """From a table that `read_trials` made with `origin=True`."""
+    notes, factors = list(trials.attrs["notes"]), trials.attrs["factors"]
+    renamed = {name: f"factor{i}" for i, name in enumerate(factors, 1) if not _fits_a_formula(name)}
+    notes += [f"'{name}' is called {short} below." for name, short in renamed.items()]
+    trials, factors = trials.rename(columns=renamed), [renamed.get(name, name) for name in factors]
+    trials.attrs = {}
+    if excluded := _choose(exclude, trials.id, "--exclude"):
+        gone = trials.id.isin(excluded)
+        trials = trials[~gone]
+        if trials.empty:
+            raise ValueError("--exclude leaves nobody.")
+        notes.append(f"Left out {listed(excluded, most=100)} ({gone.sum():,} trials), as asked.")
+    slips = {}
+    for column in [*factors, *(name for name in ("wave", "task") if name in trials)]:
+        counts = trials.groupby(column).id.transform("size")
+        if (rare := (counts <= SLIP) & (counts < SLIP_SHARE * counts.max())).any():
+            slips[column], trials = trials[rare], trials[~rare]
+    if trim:
+        outside = (trials.rt < trim[0]) | (trials.rt > trim[1])
+        if not (trials.rt.notna() & ~outside).any():
+            raise ValueError(f"No time lies between {trim[0]:g} and {trim[1]:g}. --trim is in seconds.")
+        trials = trials.assign(rt=trials.rt.mask(outside))
+        notes.append(f"Set aside {outside.sum():,} times outside {trim[0]:g} to {trim[1]:g} s, as asked.")
     if compare:
-        chosen = _choose(compare, column, "--compare")
-        if chosen[0] == chosen[1]:
+        column = max([*factors, "condition"], key=lambda by: len(_matching(compare, trials[by])))
+        if len(set(_choose(compare, trials[column], "--compare"))) < 2:
             raise ValueError("--compare needs two different conditions.")
-        return chosen
-    present = sorted(column.unique().tolist(), key=lambda label: natural(str(label)))
-    if len(present) > 2:
-        raise ValueError(
-            f"An effect compares two conditions, and these trials have {listed(present, most=12)}. "
-            "Choose two with --compare BASE OTHER."
-        )
-    return present
+    return Study(trials.assign(rt=1000 * trials.rt), factors, compare, trim, excluded, renamed, slips, notes)
+
+
+def _fits_a_formula(name: str) -> bool:
+    taken = ("inc", "error", "weight", "noise", "contrast", "estimate", "lower", "upper", "se", "df", "p")
+    return (
+        bool(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))
+        and not keyword.iskeyword(name)
+        and name not in taken
+    )
+
+
+def _matching(typed: Sequence[str], column: pd.Series) -> list:
+    """The column's own values for those of some typed labels that it holds."""
+    present = column.dropna().unique().tolist()
+    by_key = dict(zip(values.key(pd.Series(present, dtype=str)), present, strict=True))
+    return [by_key[key] for key in values.key(pd.Series(typed, dtype=str)) if key in by_key]
 
 
 def _choose(typed: Sequence[str], column: pd.Series, option: str) -> list:
-    """The column's own values for some typed labels."""
-    present = pd.Series(column.unique())
-    by_key = dict(zip(values.key(present.astype(str)), present.tolist(), strict=True))
-    keys = values.key(pd.Series(typed))
-    for label, key in zip(typed, keys, strict=True):
-        if key not in by_key:
-            raise ValueError(f"{option} names '{label}', but the trials have {listed(present, most=12)}.")
-    return [by_key[key] for key in keys]
+    for label in typed:
+        if not _matching([label], column):
+            held = listed(column.dropna().unique(), most=12)
+            raise ValueError(f"{option} names '{label}', but the trials have {held}.")
+    return _matching(typed, column)
