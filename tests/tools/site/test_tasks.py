@@ -119,7 +119,7 @@ def test_twelve_people_finish_and_the_report_finds_their_planted_effect(page, tm
     assert tb.read_trials(tmp_path / "class").groupby("id").size().tolist() == [TRIALS[task]] * 12
     subprocess.run([sys.executable, "-m", "trialbook", "report", "class"], cwd=tmp_path, check=True)
     report = BeautifulSoup((tmp_path / "report.html").read_bytes(), "html.parser").get_text(" ")
-    lower, upper = map(int, re.findall(r"(?:an effect of|minus \w+:) \d+ ms \W95\D+(\d+)\D+(\d+)", report)[0])
+    lower, upper = map(int, re.findall(r"The difference was \d+ ms, 95\D+(\d+)\D+(\d+)", report)[0])
     assert 0 < lower < effects.mean() < upper and upper - lower < 50
 
 
