@@ -17,6 +17,7 @@ from trialbook.models.formula.syntax import Node
 
 type Memory = dict[Any, Any]  # what the fitted rows taught: which columns are numbers, knots, means, levels
 
+SAME_TRUTH = {"True": "1", "False": "0", "1": "True", "0": "False"}
 CODINGS = {
     "treatment": transforms.contrasts.TreatmentContrasts(),
     "sum": transforms.contrasts.SumContrasts(),
@@ -166,7 +167,7 @@ def _constant(node: Node) -> object:
 
 def _equal(node: Node, label: str, table: pd.DataFrame, memory: Memory) -> NDArray:
     found = _factor(node, table, memory)
-    return found.codes == _place(label, found.levels, node)
+    return found.codes == _places([label], found.levels, node)
 
 
 def _factor(node: Node, table: pd.DataFrame, memory: Memory) -> Factor:
@@ -185,7 +186,7 @@ def _factor(node: Node, table: pd.DataFrame, memory: Memory) -> Factor:
     coding = "treatment"
     match node.value if node.kind == "call" else "factor", settings:
         case "relevel", [reference]:
-            first = levels[_place(as_text([reference])[0], levels, source)]
+            first = levels[_places(as_text([reference]), levels, source)[0]]
             levels = [first, *(level for level in levels if level != first)]
         case "C", [str(name)] if name.removeprefix("contr.") in CODINGS:
             coding = name.removeprefix("contr.")
@@ -193,13 +194,14 @@ def _factor(node: Node, table: pd.DataFrame, memory: Memory) -> Factor:
             raise ValueError(f"C() takes a factor and its coding, which is {listed(CODINGS, 'or')}")
         case name, _ if settings or name == "relevel":
             raise ValueError('write factor(x), or relevel(x, "first") to choose the first level')
-    places = np.array([_place(label, levels, source) for label in present])
-    return Factor(places[labels.cat.codes], levels, coding)
+    return Factor(_places(present, levels, source)[labels.cat.codes], levels, coding)
 
 
-def _place(label: str, levels: list[str], node: Node) -> int:
-    truth = {"True": "1", "False": "0", "1": "True", "0": "False"}
-    for spelling in (label, truth.get(label)):
-        if spelling in levels:
-            return levels.index(spelling)
-    raise ValueError(f"'{node}' had no level '{label}' in the fitted rows. It had {listed(levels)}.")
+def _places(labels: list[str], levels: list[str], node: Node) -> NDArray:
+    places = {level: place for place, level in enumerate(levels)}
+    places = {other: places[one] for one, other in SAME_TRUTH.items() if one in places} | places
+    if unknown := [label for label in labels if label not in places]:
+        raise ValueError(
+            f"'{node}' had no level {listed(unknown)} in the fitted rows. It had {listed(levels)}."
+        )
+    return np.array([places[label] for label in labels])

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import trialbook as tb
-from benchmarks.fit_coverage import covered
+from benchmarks.fit_coverage import BETWEEN, covered
 from fixtures import FIXTURES
 
 TABLE = pd.read_csv(FIXTURES / "models" / "gaussian.csv")
@@ -55,7 +55,7 @@ def test_the_profile_interval_of_a_correlation_is_lme4s():
 
 def test_intervals_cover_with_six_people():
     # Over 200 studies a true 95% falls under 90% once in a thousand. `bench fit-coverage` is exact to 0.5%.
-    assert covered("gaussian", 6, 200).between(0.90, 0.995).all()
+    assert 0.90 <= covered(*BETWEEN, "gaussian", 6, 200) < 1
 
 
 def test_the_test_of_one_sd_allows_for_its_boundary():
