@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import commands, fits
+from benchmarks import commands, fits, reports
 from benchmarks.agreement import agreement
 from benchmarks.coverage import coverage
 from benchmarks.fit_coverage import fit_coverage
@@ -17,6 +17,8 @@ PARTS: dict[str, Callable[[], Iterable[dict[str, object]]]] = {
     "coverage": lambda: coverage(100).to_dict("records"),
     "lessons": commands.each_lesson,
     "commands": commands.quick,
+    "report": reports.speed,
+    "report-coverage": reports.coverage,
     "grade": commands.grading,
     "build": commands.building,
 }

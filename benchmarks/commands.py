@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-import trialbook as tb
 from benchmarks.measure import Measured, cold_and_warm, empty_cache, measure
 from tools.book.lessons import lessons
 from tools.sets.masters import find
@@ -33,23 +30,6 @@ def quick() -> Iterator[Row]:
             f'`tb.load("{name}")`', *cold_and_warm([*PYTHON, f"import trialbook; trialbook.load({name!r})"])
         )
     yield _row("`doctor`", *cold_and_warm([*COMMAND, "doctor"]))
-    for people in (500, 5000):
-        design = tb.simulate.crossed(id=people, inc=[0, 1], trial=50)
-        trials = tb.simulate.responses(
-            "rt ~ inc + (inc | id)", design, [1, 0.1], {"id": [0.1, 0.04]}, noise=0.15
-        )
-        trials["right"] = np.random.default_rng(1).binomial(1, 0.95, len(trials))
-        with TemporaryDirectory() as folder:
-            trials[["id", "inc", "rt", "right"]].round(3).to_csv(file := f"{folder}/trials.csv", index=False)
-            options = [
-                "--id=id",
-                "--condition=inc",
-                "--rt=rt",
-                "--correct=right",
-                "--out=SCRATCH/report.html",
-            ]
-            runs = cold_and_warm([*COMMAND, "report", file, *options])
-        yield _row(f"`report`, {len(trials):,} simulated trials", *runs)
 
 
 def grading(students: int = 80) -> Iterator[Row]:

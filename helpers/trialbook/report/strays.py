@@ -27,14 +27,13 @@ class Result:
 
 def hanging(study: Study) -> pd.DataFrame:
     """The results whose verdict changes without the study's strays, or which move by a standard error."""
-    table = pd.DataFrame(columns=["With them", "Without them"]).rename_axis("Result")
-    if len(study.strays):
-        given = dict(_results(study))
-        for name, clean in _results(study.without_strays):
-            found = given.get(name, Result("cannot be given", False))
-            if found.clear != clean.clear or abs(found.estimate - clean.estimate) > clean.leeway:
-                table.loc[name] = [found.text, clean.text]
-    return table
+    changed: dict[str, list[str]] = {}
+    # A latent correlation is slow to find, and discounts a noisy person anyway.
+    if len(study.strays) and _changed(study, latent=False):
+        changed = _changed(study, latent=True)
+    return pd.DataFrame.from_dict(changed, "index", columns=["With them", "Without them"]).rename_axis(
+        "Result"
+    )
 
 
 def comparison(study: Study, changed: pd.DataFrame) -> Blocks:
@@ -59,7 +58,16 @@ def beside(changed: pd.DataFrame, name: str) -> Blocks:
         )
 
 
-def _results(study: Study) -> Iterator[tuple[str, Result]]:
+def _changed(study: Study, latent: bool) -> dict[str, list[str]]:
+    given, changed = dict(_results(study, latent)), {}
+    for name, clean in _results(study.without_strays, latent):
+        found = given.get(name, Result("cannot be given", False))
+        if found.clear != clean.clear or abs(found.estimate - clean.estimate) > clean.leeway:
+            changed[name] = [found.text, clean.text]
+    return changed
+
+
+def _results(study: Study, latent: bool) -> Iterator[tuple[str, Result]]:
     for task in study.tasks:
         for times in (measure for measure in task.averages.measures if measure.response == "rt"):
             with suppress(Unanswerable):
@@ -72,15 +80,16 @@ def _results(study: Study) -> Iterator[tuple[str, Result]]:
             with suppress(Unanswerable):
                 yield task.titled(RELIABILITY), _result(found.by_model, ".2f", least=LEAST_CHANGE)
             if len(found.waves) > 1:
-                yield from _correlations(found.retest, task.titled("retest"))
+                yield from _correlations(found.retest, task.titled("retest"), latent)
     for pair in study.task_pairs:
-        yield from _correlations(pair, f"correlation of {' and '.join(map(str, pair.sides))}")
+        yield from _correlations(pair, f"correlation of {' and '.join(map(str, pair.sides))}", latent)
 
 
-def _correlations(pair: Pair, name: str) -> Iterator[tuple[str, Result]]:
+def _correlations(pair: Pair, name: str, latent: bool) -> Iterator[tuple[str, Result]]:
     with suppress(Unanswerable):
         if pair.timed:
             yield f"Observed {name}", _result(pair.observed.loc["effect"], ".2f", least=LEAST_CHANGE)
+        if pair.timed and latent:
             yield f"Latent {name}", _result(pair.latent.loc["effect"], ".2f", least=LEAST_CHANGE)
 
 
