@@ -87,6 +87,7 @@ def test_a_key_term_s_first_hit_is_its_definition_and_lands_on_it(page, query, d
     hit = first_hit(page, query)
     expect(hit).to_contain_text(definition)
     hit.click()
+    page.wait_for_url("**/glossary.html#*")
     landed = page.locator("dt:has(:target) + dd")
     expect(landed).to_contain_text(definition)
     expect(landed).to_be_in_viewport(ratio=1)
@@ -94,15 +95,17 @@ def test_a_key_term_s_first_hit_is_its_definition_and_lands_on_it(page, query, d
 
 def test_search_finds_a_section_by_its_prose(page):
     page.goto("index.html")
-    assert first_hit(page, "JupyterHub").get_attribute("href").endswith("#on-jupyterhub-or-colab")
+    assert first_hit(page, "Apple silicon").get_attribute("href").endswith("#on-your-own-computer")
 
 
 def test_a_term_leads_to_its_place_in_the_lesson_and_back(page):
     page.goto("appendices/glossary.html")
     term = page.locator("dt:has(+ dd .places a)").last.inner_text()
     page.locator("dd:has(.places a)").last.locator(".places a").first.click()
+    page.wait_for_url("**/chapters/*")
     expect(page.locator(".defined:target")).to_be_in_viewport()
     page.locator(":target a").click()
+    page.wait_for_url("**/glossary.html#*")
     expect(page.locator("dt :target")).to_have_text(term)
 
 

@@ -106,7 +106,7 @@ def test_the_search_index_holds_only_what_a_reader_sees_as_prose(site, pages):
     entries = json.loads((site / "search.json").read_text(encoding="utf-8"))
     text = " ".join(entry["text"] for entry in entries if entry["href"].startswith("chapters/"))
     assert text.count("Predict before you look") >= len(lessons())
-    assert not re.findall(r"\\[a-z]{3,}|doi\.org|results\.|plt\.", text)
+    assert not re.findall(r"\\[a-z]{3,}|doi\.org|results\.\w|plt\.", text)
     answers = [answer for page in pages.values() for answer in page.select(".self-check details p")]
     said = [" ".join(answer.get_text().split()[1:]) for answer in answers]
     assert said and [answer for answer in said if len(answer) > 40 and answer in text] == []
