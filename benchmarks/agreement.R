@@ -46,7 +46,7 @@ answer <- function(case) {
     fitted = head(fitted(model)),
     predicted = optional(predict(model, new, type = "response", allow.new.levels = TRUE))
   )
-  means <- function(model) emmeans(model, "a", by = case$by, data = rows[rownames(model@frame), ])
+  means <- function(model) emmeans(model, "a", by = case$by, nesting = NULL, data = rows[rownames(model@frame), ])
   if (!gaussian && case$of_a) found$means <- optional(summary(means(model), type = "response")$prob)
   found$se <- I(standard_errors(model))
   if (gaussian && case$small_sample) {

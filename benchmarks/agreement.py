@@ -113,10 +113,14 @@ def _small_sample(case: Case, model: Fit, theirs: Answer, places: list[int]) -> 
 
     optimum = model.estimates.optimum
     criterion = optimum.state.deviance - 2 * np.linalg.slogdet(optimum.chart.likelihood.to_fixed)[1]
-    if abs(criterion - theirs["criterion"]) > 2 * SAME_PEAK:
-        yield "REML maximum", criterion < theirs["criterion"]
-        return
-    yield "REML coefficients", same(model.fixed, np.take(theirs["fixed"], places, axis=1).tolist())
+    yield "REML maximum", criterion < theirs["criterion"] + 2 * SAME_PEAK
+    if criterion < theirs["criterion"] - CLOSE**2 / 4:
+        return  # lmerTest stopped short, mostly at a boundary, where degrees of freedom jump
+    estimate, se, _ = fixed = np.take(theirs["fixed"], places, axis=1)
+    yield "REML coefficients", _close([model.fixed.estimate, model.fixed.se], [estimate, se], se)
+    if case.wild:
+        return  # lmerTest's degrees of freedom change with the units, and can exceed the rows
+    yield "degrees of freedom", same(model.fixed, fixed.tolist())
     if found := theirs.get("anova"):
         tests = model.anova()
         yield (

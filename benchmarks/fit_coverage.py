@@ -28,7 +28,7 @@ def fit_coverage(studies: int = 2000) -> Iterator[dict[str, object]]:
 
 
 def covered(formula: str, term: str, family: str, people: int, studies: int) -> float:
-    """People have 10 to 20 trials at each of two values of x. A study that is refused counts as a miss."""
+    """People have 10 to 20 trials at each of two values of x. A refused study counts as a miss."""
     rng, hits = np.random.default_rng([2027, people]), 0
     design = tb.simulate.crossed(id=people, x=[-0.5, 0.5], trial=20).eval("group = id % 2")
     design = design[design.trial <= 10 + design.id * 7 % 11]

@@ -79,12 +79,13 @@ class Case:
     weights: str | None
     table: pd.DataFrame
     new: pd.DataFrame  # rows to predict, with other values, other pairs of levels and an unseen one
+    wild: bool  # whether x and y are in units from 0.0001 to 100,000, and perhaps far from zero
 
 
 def random_case(seed: int) -> Case:
     rng = np.random.default_rng([13, seed])
     family = str(rng.choice(["gaussian", "bernoulli", "binomial"], p=[0.6, 0.28, 0.12]))
-    table = _table(rng, family)
+    table, wild = _table(rng, family)
     parts = rng.permutation([rng.choice(each) for each in (OF_X, OF_Z, OF_A, OF_B)])
     terms = [rng.choice(FIXED).format(*parts), rng.choice(RANDOM), *["offset(pre)"] * (rng.random() < 0.12)]
     right = " + ".join(rng.permutation(terms))
@@ -100,10 +101,10 @@ def random_case(seed: int) -> Case:
     new = pd.DataFrame({name: rng.choice(table[name], 6) for name in table.dropna(axis=1)})
     new["site"] = new.g.map(table.groupby("g").site.first())
     new.loc[0, "g"] = "unseen"
-    return Case(f"{response} ~ {right}", family, weights, table, new)
+    return Case(f"{response} ~ {right}", family, weights, table, new, wild)
 
 
-def _table(rng: np.random.Generator, family: str) -> pd.DataFrame:
+def _table(rng: np.random.Generator, family: str) -> tuple[pd.DataFrame, bool]:
     people, items = rng.integers(8, 40), rng.integers(5, 15)
     g = np.arange(people).repeat(rng.integers(4, rng.choice([12, 25, 40]), people))
     rows = len(g)
@@ -138,4 +139,4 @@ def _table(rng: np.random.Generator, family: str) -> pd.DataFrame:
             "w": w,
         }
     )
-    return table.assign(y=table.y.mask(rng.random(rows) < rng.choice([0, 0, 0.05])))
+    return table.assign(y=table.y.mask(rng.random(rows) < rng.choice([0, 0, 0.05]))), wild

@@ -99,7 +99,7 @@ def inverse(matrix: NDArray) -> tuple[NDArray, float]:
         return matrix, 0.0
     root, failed = lapack.dpotrf(matrix, lower=True)
     if failed:
-        raise np.linalg.LinAlgError
+        raise np.linalg.LinAlgError("The model's SDs differ too much for its equations to be solved.")
     half = lapack.dpotri(root, lower=True)[0]
     return half + half.T - np.diag(half.diagonal()), 2 * float(np.log(root.diagonal()).sum())
 

@@ -178,7 +178,7 @@ class Laplace(Likelihood):
             if settled:
                 self.latest = logits
                 return equations, current[0], penalised
-        raise np.linalg.LinAlgError
+        raise np.linalg.LinAlgError("The deviations of this logistic model do not settle.")
 
     def _moments(self, logits: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         chances = 1 / (1 + np.exp(-logits.clip(-35, 35)))
