@@ -62,3 +62,11 @@ def quarto(*arguments: str, cwd: Path, variables: Mapping[str, str] = {}, text: 
 def warnings_in(log: str) -> list[str]:
     """Quarto's own, and those of our filters, which it marks differently."""
     return re.findall(r"(?m)^.*(?:WARN|\(W\)).*$", log)
+
+
+def pandoc(*options: str, text: str) -> str:
+    """Convert some text with Quarto's pandoc."""
+    with TemporaryDirectory(prefix="trialbook-") as folder:
+        # Through a file, since Quarto can drop a part of a long line that it passes on from pandoc.
+        quarto("pandoc", *options, "--output=converted", cwd=Path(folder), text=text)
+        return (Path(folder) / "converted").read_text(encoding="utf-8")

@@ -5,6 +5,8 @@ figure quoted from a paper) is listed, with what it is, under `given` in the les
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from tools.book.lessons import Lesson
 
@@ -31,7 +33,10 @@ def numbers_in(lesson: Lesson) -> set[str]:
         for key, value in cell.options.items()
         if key[-4:] in ("-cap", "-alt")
     )
-    text = "\n".join([lesson.prose, *captions])
+    return numbers("\n".join([lesson.prose, *captions]))
+
+
+def numbers(text: str) -> set[str]:
     for pattern in NOT_PROSE:
         text = re.sub(pattern, " ", text)
     # In a formula a lone digit is algebra, as in a square or a half.
@@ -39,15 +44,16 @@ def numbers_in(lesson: Lesson) -> set[str]:
     return set(NUMBER.findall(text)) - ALWAYS_GIVEN
 
 
+def given(front_matter: Mapping[str, Any]) -> set[str]:
+    return {number for listed in front_matter.get("given", {}).values() for number in str(listed).split()}
+
+
 def faults(lesson: Lesson) -> list[str]:
-    given = {
-        number for numbers in lesson.front_matter.get("given", {}).values() for number in str(numbers).split()
-    }
-    typed = numbers_in(lesson)
+    typed, listed = numbers_in(lesson), given(lesson.front_matter)
     inline = re.findall(r"`\{python\}(.*?)`", lesson.prose)
     return [
-        *(f"{number} is typed: record it, or list it under `given`" for number in sorted(typed - given)),
-        *(f"{number} is listed under `given`, but not used" for number in sorted(given - typed)),
+        *(f"{number} is typed: record it, or list it under `given`" for number in sorted(typed - listed)),
+        *(f"{number} is listed under `given`, but not used" for number in sorted(listed - typed)),
         *(
             f"`{code}` is not a recorded result"
             for code in inline
