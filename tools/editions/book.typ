@@ -40,9 +40,13 @@
 }
 
 #let page-of(place) = context [, p.~#counter(page).at(place).first()]
-#let listing(code) = block(width: 100%, breakable: false, inset: 7pt, radius: 2pt, fill: rgb("#f4f6f8"), code)
+// A block stays on one page, unless it is so tall that it would leave a hole, or run off the sheet.
+#let whole(body, ..style) = context block(
+  width: 100%, breakable: measure(body, width: 15cm).height > 11cm, ..style, body,
+)
+#let listing(code) = whole(inset: 7pt, radius: 2pt, fill: rgb("#f4f6f8"), code)
 #let printed(output) = block(width: 100%, inset: (x: 7pt), text(fill: grey, output))
-#let numbers(rows) = block(width: 100%, breakable: false, {
+#let numbers(rows) = whole({
   set table(inset: (x: 6pt, y: 3pt))
   show table: set text(size: 9pt)
   rows
@@ -52,7 +56,7 @@
   block(above: 0.7em, inset: (x: 1cm), small(caption))
 })
 #let reference(entry) = par(hanging-indent: 1.2em, justify: false, entry)
-#let outlined = block.with(width: 100%, inset: 9pt, radius: 3pt, stroke: 0.5pt + rule, breakable: false)
+#let outlined = whole.with(inset: 9pt, radius: 3pt, stroke: 0.5pt + rule)
 #let on-site(words) = outlined(small(words))
 
 #let callout(colour, title, body) = block(
@@ -69,7 +73,7 @@
   small[*Widget.* On the site you can move the controls. Here they are held still.]
   for pair in parts.pos().chunks(3).chunks(2) {
     let cells = range(3).map(row => pair.map(still => if row == 0 { strong(still.first()) } else { still.at(row) }))
-    grid(columns: (49%,) * pair.len(), column-gutter: 2%, row-gutter: 7pt, ..cells.flatten())
+    block(breakable: false, grid(columns: (49%,) * pair.len(), column-gutter: 2%, row-gutter: 7pt, ..cells.flatten()))
   }
 })
 
