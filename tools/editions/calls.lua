@@ -24,7 +24,8 @@ local inlines = {
     return span.attributes.mark and typst("#metadata(none)<" .. span.attributes.mark .. ">") or span.content
   end,
   Link = function(link)
-    return link.attributes.paged and { link, typst("#page-of(<" .. link.target:sub(2) .. ">);") } or nil
+    link.content:insert(1, typst("#[];")) -- or Typst would take "4. Stroop" for a list
+    return link.attributes.paged and { link, typst("#page-of(<" .. link.target:sub(2) .. ">);") } or link
   end,
   Header = function(header)
     header.identifier = ""

@@ -39,7 +39,7 @@ def simplify(main: Tag) -> None:
         )
     for image in main.select("img[width]"):
         share = min(float(str(image["width"])) / FULL_WIDTH, 1)
-        image.attrs = {"src": image["src"], "alt": image.get("alt", ""), "width": f"{share:.0%}"}
+        image.attrs = {"src": image["src"], "alt": str(image.get("alt", "")), "width": f"{share:.0%}"}
     for figure in main.select("figure"):
         caption = "".join(part.extract().decode_contents() for part in figure.select("figcaption"))
         figure.replace_with(fragment(call("plate", figure.decode_contents(), caption)))
@@ -57,7 +57,7 @@ def simplify(main: Tag) -> None:
 
 
 def freeze_widgets(main: Tag, choices: Mapping[str, Sequence[Mapping[str, Any]]], folder: Path) -> None:
-    """Replace each widget with its stills, whose pictures go in `folder`, beside the page.
+    """Replace each widget with its stills, whose pictures go in `folder`, beside the Typst file.
 
     `choices` lists states by the label of a widget's cell. A widget with none is shown as it starts.
     """

@@ -23,10 +23,9 @@ HERE = Path(__file__).parent
 
 def write_pdf(site: Path) -> None:
     with TemporaryDirectory(prefix="trialbook-") as name:
-        folder = Path(name) / "pages"
-        shutil.copytree(site, folder, ignore=shutil.ignore_patterns("site_libs"))
+        folder = Path(name)
         options = ["--from=html", "--to=typst", "--wrap=none", f"--lua-filter={HERE / 'calls.lua'}"]
-        body = pandoc(*options, "--fail-if-warnings", text=_whole_book(folder))
+        body = pandoc(*options, "--fail-if-warnings", text=_whole_book(site, folder))
         write(folder / "book.typ", (HERE / "book.typ").read_text(encoding="utf-8") + body)
         book = yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))["book"]
         inputs = [f"--input={key}={book.get(key, '')}" for key in ("title", "subtitle")]
@@ -36,7 +35,8 @@ def write_pdf(site: Path) -> None:
         shutil.copyfile(folder / PDF, site / PDF)
 
 
-def _whole_book(site: Path) -> str:
+def _whole_book(site: Path, folder: Path) -> str:
+    """All the pages as one piece of HTML, whose pictures are put in `folder`."""
     order = list(menu(site))
     mains = {address: page.read(site / address).select("main")[0] for _, address in order}
     outlines = {f"chapters/{lesson.name}.html": outline.read(lesson) for lesson in lessons()}
@@ -45,16 +45,18 @@ def _whole_book(site: Path) -> str:
     for part, address in order:
         main = mains[address]
         kind, title = paper.lift_title(main)
+        for image in main.select("img"):
+            image["src"] = picture = unquote(urljoin(address, str(image["src"])))
+            (folder / picture).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(site / picture, folder / picture)
         choices = outlines[address].front_matter.get("stills", {}) if address in outlines else {}
         try:
-            paper.freeze_widgets(main, choices, site / address.replace(".html", "_stills"))
+            paper.freeze_widgets(main, choices, folder / f"{Path(address).stem}_stills")
         except Refusal as fault:
             raise Refusal(f"slides/{Path(address).stem}.md, under `stills`: {fault}") from None
         if found := paper.lift_answers(main, kind.rpartition(" ")[2] or title):
             answers.append(f"<h2>{escape(f'{kind}. {title}' if kind else title)}</h2>{found}")
         paper.simplify(main)
-        for image in main.select("img"):
-            image["src"] = urljoin(address, str(image["src"]))
         html += [
             paper.call("chapter", *map(escape, (part, kind, title))),
             _mark(address),
