@@ -25,6 +25,7 @@
 #set table(inset: (x: 5pt, y: 4pt), stroke: (_, y) => (bottom: 0.4pt + rule))
 #show table: set par(justify: false)
 #show table: set text(size: 9.5pt)
+#show table: it => { show raw: code => { show "(": "(" + sym.zws; code }; it } // a long call may break
 #show table.cell.where(y: 0): strong
 #show figure.where(kind: table): set block(breakable: true)
 #show figure.where(kind: table): set align(left)
