@@ -11,6 +11,7 @@ book:
   search: true
   page-footer:
     center: "Text under [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/), code under the MIT licence. Data keep their own terms."
+    right: "[The book as a PDF](/trials-and-levels.pdf)"
   chapters:
     - index.qmd
     - appendices/setup.qmd

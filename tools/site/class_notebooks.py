@@ -9,7 +9,7 @@ from nbformat import NotebookNode, v4
 
 from tools.book.lessons import Lesson
 from tools.book.notebooks import getting_started, new_notebook
-from tools.book.quarto import quarto
+from tools.book.quarto import pandoc
 from trialbook.commands.handout import seal
 from trialbook.commands.project import Refusal, site_address
 
@@ -28,7 +28,7 @@ def class_notebook(lesson: Lesson, site: Path) -> NotebookNode:
     _simplify(main, page)
     summaries = iter(_lift_summaries(main))
     formats = ["--from=html+raw_html", "--to=gfm-tex_math_gfm+tex_math_dollars", "--wrap=none"]
-    markdown, _ = quarto("pandoc", *formats, cwd=site, text=str(main.decode_contents()))
+    markdown = pandoc(*formats, text=str(main.decode_contents()))
     markdown = re.sub(r"<summary>\s*</summary>", lambda _: next(summaries), markdown)
     opening, *passages = re.split(rf"(?m)^{MARK}$", markdown)
     shown = [cell for cell in lesson.cells if not cell.recording]

@@ -11,6 +11,8 @@ from tools.book.kit import write_downloads
 from tools.book.lessons import Lesson, lessons
 from tools.book.quarto import quarto, scratch_book, warnings_in
 from tools.checks import expected, lesson_code, typed_numbers
+from tools.editions.printed import write_pdf
+from tools.editions.slides import write_decks
 from tools.sets import masters
 from tools.sets.notebooks import page_section, student_notebook
 from tools.site import appendices
@@ -60,7 +62,7 @@ def preview(lesson: Lesson) -> Path:
 
 
 def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
-    """Render a scratch book from the freeze, with its class notebooks. Nothing is executed."""
+    """Render a scratch book from the freeze, with its notebooks and editions. Nothing is executed."""
     for lesson in only or lessons():
         shutil.copytree(freeze.folder(lesson), freeze.folder(lesson, book))
     sets = _problem_sets(only)
@@ -70,13 +72,23 @@ def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
         appendices.write_all(book)
     _, log = quarto("render", cwd=book)
     # The downloads are added after Quarto has looked for them, and a preview lacks the rest of the book.
-    excused = "link target" if only else r"link target.*\.(ipynb|zip|whl)$"
+    excused = "link target" if only else r"link target.*\.(ipynb|pdf|zip|whl)$"
     if warnings := [line for line in warnings_in(log) if not re.search(excused, line)]:
         raise Refusal("\n".join(["Quarto found faults in the book:", *warnings]))
     site = book / "_site"
     close_gaps(site)
     make_self_contained(site)
     write_index(site)
+    _slides(site, only)
+    with ThreadPoolExecutor(1) as pool:
+        downloads = pool.submit(_add_downloads, site, only, sets)
+        if not only:
+            write_pdf(site)
+        downloads.result()
+    return site
+
+
+def _add_downloads(site: Path, only: Sequence[Lesson], sets: list[masters.Master]) -> None:
     for lesson in only or lessons():
         put(class_notebook(lesson, site), site / "notebooks" / f"{lesson.name}.ipynb")
     for master in sets:
@@ -84,7 +96,6 @@ def render(book: Path, only: Sequence[Lesson] = ()) -> Path:
     if not only:
         write_tasks(site)
         write_downloads(site)
-    return site
 
 
 def _problem_sets(only: Sequence[Lesson]) -> list[masters.Master]:
@@ -97,6 +108,15 @@ def _problem_sets(only: Sequence[Lesson]) -> list[masters.Master]:
             raise
         print(f"The preview leaves out the problems. {fault}")
         return []
+
+
+def _slides(site: Path, only: Sequence[Lesson]) -> None:
+    try:
+        write_decks(only or lessons(), site)
+    except Refusal as fault:
+        if not only:
+            raise
+        print(f"The preview leaves out the slides. {fault}")
 
 
 def _execute(lesson: Lesson) -> None:

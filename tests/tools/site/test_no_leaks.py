@@ -5,12 +5,15 @@ import json
 import re
 import zipfile
 from functools import cache
+from html import escape
 
+import pypdfium2 as pdfium
 import pytest
 from bs4 import BeautifulSoup
 
 from tools.book.kit import WHEEL
 from tools.book.lessons import lessons, written
+from tools.editions.printed import PDF, write_pdf
 from tools.sets import masters
 from tools.sets.notebooks import heading, solution_cells, student_notebook
 from trialbook.commands.project import ROOT
@@ -62,6 +65,9 @@ def texts(name, content):
                 yield from texts(f"{name}/{member}", archive.read(member))
     elif name.endswith((".json", ".ipynb")):
         yield name, strings(json.loads(content))
+    elif name.endswith(".pdf"):
+        with pdfium.PdfDocument(content) as book:
+            yield name, " ".join(sheet.get_textpage().get_text_bounded() for sheet in book)
     elif name.endswith(".html"):
         yield name, BeautifulSoup(content, "html.parser").get_text()
         yield name, content.decode()  # comments and scripts too
@@ -85,7 +91,7 @@ def leaks_under(folder):
 
 @pytest.mark.xdist_group("site")
 def test_the_site_its_search_index_the_kit_and_the_wheel_hold_no_secret(site):
-    assert all((site / name).exists() for name in ("search.json", "class-kit.zip", WHEEL))
+    assert all((site / name).exists() for name in ("search.json", "class-kit.zip", WHEEL, PDF))
     assert leaks_under(site) == []
 
 
@@ -123,3 +129,11 @@ def test_the_search_finds_what_is_planted():
     found = {(file, role) for file, _, role, _ in leaks("kit.zip", kit.getvalue())}
     assert {("kit.zip/a.ipynb", role) for role in ("answer", "worked", "solution", "rubric")} <= found
     assert {("kit.zip/b.py", "answer"), ("kit.zip/c.html", "test")} <= found
+
+
+def test_the_search_reads_a_pdf(tmp_path):
+    rubric = escape(masters.find("4").problems[0].source("rubric", "worked", "solution"))
+    menu = '<nav id="quarto-sidebar"><a class="sidebar-item-text" href="index.html">One</a></nav>'
+    (tmp_path / "index.html").write_text(f"{menu}<main><h1>One</h1><p>{rubric}</p></main>", encoding="utf-8")
+    write_pdf(tmp_path)
+    assert leaks(PDF, (tmp_path / PDF).read_bytes())
