@@ -36,16 +36,21 @@ class Equations:
 
     def __init__(self, products: Products, roots: list[NDArray]) -> None:
         self.products, self.layout = products, products.layout
-        self.head, self.log_det = _shrunk_inverse(products.head, self.layout.spread(roots, in_head=True))
+        self.head, self.log_det = _head_inverses(products.head, self.layout.spread(roots, in_head=True))
         self.eliminated = _by_level(self.head, products.across)
         self.left = products.corner - products.quick_across.T @ self.eliminated
-        self.corner, log_det = _shrunk_inverse(self.left, self.layout.spread(roots, in_head=False))
+        root = self.layout.spread(roots, in_head=False)
+        self.root = sparse.csr_array(root) if len(root) > 200 else root
+        self.factor, log_det = _cholesky(np.eye(len(root)) + self.root.T @ self.left @ self.root)
         self.log_det += log_det
 
     def solve(self, columns: NDArray) -> NDArray:
-        """S times some columns."""
+        """S times some columns. By the factor, since an inverse loses digits where SDs dwarf the noise."""
         top, bottom = columns[: self.layout.head], columns[self.layout.head :]
-        bottom = self.corner @ (bottom - self.eliminated.T @ top)
+        if not len(bottom):
+            return _by_level(self.head, top)
+        bottom = self.root.T @ (bottom - self.eliminated.T @ top)
+        bottom = self.root @ lapack.dpotrs(self.factor, bottom, lower=True)[0]
         return np.concatenate([_by_level(self.head, top) - self.eliminated @ bottom, bottom])
 
     def log_det_slopes(self) -> list[NDArray]:
@@ -53,7 +58,13 @@ class Equations:
         own = self.products.head
         kept = np.eye(self.layout.width) - _times(own, self.head)
         head = _times(kept, own - _times(self._through_corner[1], kept.mT)).sum(axis=0)
-        return self.layout.gather(head, self.left - self.left @ self.corner @ self.left)
+        corner = np.linalg.solve(np.eye(len(self.left)) + self.left @ self.root @ self.root.T, self.left)
+        return self.layout.gather(head, corner)
+
+    @cached_property
+    def corner(self) -> NDArray:
+        """The corner of S."""
+        return self.root @ _inverse(self.factor) @ self.root.T
 
     def variances(self, rows: Rows) -> NDArray:
         """z'Sz for each row: how uncertain its sum of deviations is."""
@@ -79,7 +90,8 @@ class WithFixed:
     def __init__(self, equations: Equations, ZWX: NDArray, XWX: NDArray) -> None:
         self.equations, self.ZWX = equations, ZWX
         self.mimicked = equations.solve(ZWX)  # the deviations that would stand in for each fixed effect
-        self.covariance, self.log_det = inverse(XWX - ZWX.T @ self.mimicked)
+        factor, self.log_det = _cholesky(XWX - ZWX.T @ self.mimicked)
+        self.covariance = _inverse(factor)
 
     def solve(self, by_Z: NDArray, by_X: NDArray) -> tuple[NDArray, NDArray]:
         """The deviations and the fixed effects, given Z'Wy and X'Wy."""
@@ -93,35 +105,26 @@ class WithFixed:
         return [-np.tensordot(ZVX[n], pulled[n], ([0, 2], [0, 2])) for n in self.equations.layout.numbers]
 
 
-def inverse(matrix: NDArray) -> tuple[NDArray, float]:
-    """Of a positive definite matrix, with the log of its determinant."""
-    if not matrix.size:
-        return matrix, 0.0
-    root, failed = lapack.dpotrf(matrix, lower=True)
+def _cholesky(matrix: NDArray) -> tuple[NDArray, float]:
+    """A positive definite matrix's lower factor, and the log of its determinant."""
+    factor, failed = lapack.dpotrf(matrix, lower=True)
     if failed:
         raise np.linalg.LinAlgError("The model's SDs differ too much for its equations to be solved.")
-    half = lapack.dpotri(root, lower=True)[0]
-    return half + half.T - np.diag(half.diagonal()), 2 * float(np.log(root.diagonal()).sum())
+    return factor, 2 * float(np.log(factor.diagonal()).sum())
 
 
-def _shrunk_inverse(products: NDArray, root: NDArray) -> tuple[NDArray, float]:
-    """R (I + R'PR)⁻¹ R' and the log determinant of the middle, for one matrix P or a stack of them."""
-    scales = root.diagonal()
-    if np.count_nonzero(root) == np.count_nonzero(scales):  # diagonal, as with intercepts alone
-        both = scales[:, None] * scales
-        middle, log_det = _stack_inverse(np.eye(len(root)) + products * both)
-        return middle * both, log_det
-    middle, log_det = _stack_inverse(np.eye(len(root)) + root.T @ products @ root)
-    return root @ middle @ root.T, log_det
+def _inverse(factor: NDArray) -> NDArray:
+    half = lapack.dpotri(factor, lower=True)[0] if factor.size else factor
+    return half + half.T - np.diag(half.diagonal())
 
 
-def _stack_inverse(matrices: NDArray) -> tuple[NDArray, float]:
-    if matrices.ndim == 2:
-        return inverse(matrices)
-    if matrices.shape[-1] == 1:
-        return 1 / matrices, float(np.log(matrices).sum())
-    roots = np.linalg.cholesky(matrices)
-    return np.linalg.inv(matrices), 2 * float(np.log(roots.diagonal(axis1=1, axis2=2)).sum())
+def _head_inverses(products: NDArray, root: NDArray) -> tuple[NDArray, float]:
+    """R (I + R'PR)⁻¹ R' for each level's P, and the sum of the log determinants of the middle."""
+    if len(root) == 1:
+        middle = 1 + products * root**2
+        return root**2 / middle, float(np.log(middle).sum())
+    middle = np.eye(len(root)) + root.T @ products @ root
+    return root @ np.linalg.inv(middle) @ root.T, float(np.linalg.slogdet(middle).logabsdet.sum())
 
 
 def _times(matrices: NDArray, others: NDArray) -> NDArray:

@@ -61,3 +61,13 @@ def test_intervals_cover_with_six_people():
 def test_the_test_of_one_sd_allows_for_its_boundary():
     table = tb.compare({"none": tb.fit("y ~ x", TABLE), "some": tb.fit("y ~ x + (1 | a)", TABLE)})
     assert table.p["some"] == pytest.approx(stats.chi2.sf(table.chisq["some"], 1) / 2)
+
+
+def test_crossed_sds_that_dwarf_the_noise_have_the_analysis_of_variances_answer():
+    design = tb.simulate.crossed(id=12, item=10)
+    formula = "y ~ 1 + (1 | id) + (1 | item)"
+    table = tb.simulate.responses(formula, design, [0], {"id": 1, "item": 1}, noise=1e-4)
+    model = tb.fit(formula, table)
+    people, items = (table.groupby(group).y.mean() for group in ("id", "item"))
+    assert model.fixed.se.item() == pytest.approx(np.hypot(people.sem(), items.sem()), rel=1e-3)
+    assert model.notes == []
