@@ -22,6 +22,7 @@ from tools.grading.running.pool import mark_all
 from tools.sets.masters import RUBRIC_LINE, Master
 from tools.sets.notebooks import with_rubric_values
 from trialbook.commands.project import Refusal
+from trialbook.problems import plain_id
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,7 @@ def grade(master: Master, source: Path, to: Path, options: Options) -> None:
         to.mkdir(parents=True, exist_ok=True)
         (to / JOURNAL).touch()
     with opened(to) as record:
-        if record.title and (record.name != master.name if record.name else record.title != master.title):
-            raise Refusal(f"{to} holds the grades of {record.title}. Give another folder with --to.")
+        _require_same_course(record, master, options.roster)
         for upload in uploads:
             keep_upload(to, upload)
         record.add(*about)
@@ -97,6 +97,23 @@ def _require_sound(master: Master, source: Path, to: Path, options: Options) -> 
     for path in (master.path, source, to):
         if any(path.resolve().is_relative_to(seen.resolve()) for seen in sandbox.environment()):
             raise Refusal(f"{path} is inside the Python environment, which every notebook can read. Move it.")
+
+
+def _require_same_course(record: Record, master: Master, roster: Roster | None) -> None:
+    advice = "Give another folder with --to."
+    if record.title and (record.name != master.name if record.name else record.title != master.title):
+        raise Refusal(f"{record.folder} holds the grades of {record.title}. {advice}")
+    rows = record.rows.values()
+    if (
+        roster
+        and rows
+        and not any(
+            row.is_of(each) or plain_id(row.name) in each.spellings
+            for each in roster.students
+            for row in rows
+        )
+    ):
+        raise Refusal(f"{record.folder} holds the grades of another class than the roster's. {advice}")
 
 
 def _with_earlier(uploads: list[Upload], folder: Path) -> list[Upload]:

@@ -28,9 +28,9 @@ def graded(tmp_path_factory):
     master = small(folder, MASTER.replace("the factor.", "why there are `{rows}` rows."))
     (folder / "roster.csv").write_text(f"name,student_id\nAda,s1\n{ODD},s2\nCy,s3\n")
     files = {
-        "ada_1_11_a.ipynb": solved(master, "s1", written=f"![photo]({PICTURE})"),
-        "x_2_12_a.ipynb": solved(master, "s2"),
-        "x_2_13_scan.pdf": "%PDF",
+        "ada_101_11_a.ipynb": solved(master, "s1", written=f"![photo]({PICTURE})"),
+        "x_102_12_a.ipynb": solved(master, "s2"),
+        "x_102_13_scan.pdf": "%PDF",
     }
     grade(
         master, zipped(folder / "in.zip", files), folder / "out", Options(read_roster(folder / "roster.csv"))
@@ -66,8 +66,8 @@ def test_late_work_and_regrades_keep_every_typed_mark(graded, out, tmp_path, cap
     }
     type_in(out, typed)
     late = {
-        "cy_LATE_3_14_a.ipynb": solved(master, "s3"),
-        "ada_LATE_1_15_a.ipynb": solved(master, "s1", written="New."),
+        "cy_LATE_103_14_a.ipynb": solved(master, "s3"),
+        "ada_LATE_101_15_a.ipynb": solved(master, "s1", written="New."),
     }
     grade(master, zipped(tmp_path / "late.zip", late), out, Options())
     grade(master, folder / "in.zip", out, Options())
@@ -75,11 +75,14 @@ def test_late_work_and_regrades_keep_every_typed_mark(graded, out, tmp_path, cap
     mended = small(tmp_path, MASTER.replace("award(2,", "award(4,"))
     grade(mended, folder / "in.zip", out, Options())
     ada, odd, cy = gradebook(out).values()
-    assert (ada["file"], ada["total"], ada["mine"]) == ("ada_LATE_1_15_a.ipynb", "7.5", "'-x")
+    assert (ada["file"], ada["total"], ada["mine"]) == ("ada_LATE_101_15_a.ipynb", "7.5", "'-x")
     assert "Written answer 2 has changed since it was marked" in ada["notes"]
     assert (odd["total"], cy["code total"], cy["late"], "Nothing" in cy["notes"]) == ("5", "5", "yes", False)
     with pytest.raises(Refusal, match="holds the grades of Problem set 4"):
         grade(small(tmp_path, name="other"), folder / "in.zip", out, Options())
+    (tmp_path / "next-year.csv").write_text("name,student_id\nDee,s4\n")
+    with pytest.raises(Refusal, match="another class"):
+        grade(master, folder / "in.zip", out, Options(read_roster(tmp_path / "next-year.csv")))
 
 
 def test_a_spreadsheet_that_was_left_open_changes_only_what_was_typed_into_it(out):

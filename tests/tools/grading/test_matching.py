@@ -116,6 +116,12 @@ def test_namesakes_are_told_apart_by_the_rest_of_the_evidence(sort):
     assert (ids, [upload.origin.number for upload in chosen.values()]) == (["b1", "b2"], ["2", "1"])
 
 
+@pytest.mark.parametrize("pattern", ["set_4_{number}_{name}.ipynb", "{name}_2026_10_01.ipynb"])
+def test_a_classs_own_names_that_look_like_canvass_stay_apart(sort, pattern):
+    files = {pattern.format(number=id[1:], name=name): id for name, id in (("ng", ZOE), ("okafor", BEN))}
+    assert sort(files)[1] == [ZOE, BEN]
+
+
 def test_a_strangers_file_replaces_nobodys_and_its_id_keeps_a_student_from_being_called_absent(sort):
     files = {"ngzo_101_5_a.ipynb": ZOE, "other_998_6_a.ipynb": ZOE, "stranger_999_7_a.ipynb": BEN}
     chosen, _, (ben,) = sort(files, CANVAS)

@@ -6,6 +6,7 @@ later, changes only the cells that were typed into.
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -53,7 +54,9 @@ def typed_events(record: Record) -> list[Event]:
     if not (record.folder / GRADEBOOK).exists():
         return []
     as_of = cache(lambda revision: Record(record.folder, record.events[:revision]))
-    events = []
+    events, heard = [], defaultdict[str, Event](dict)
+    for event in record.events:
+        heard[event.get("from", "")] |= event.get("typed", {})
     for line, row in read_gradebook(record.folder).items():
         cells = {bare(column): text for column, text in row.items() if column}
         place = f"{record.folder / GRADEBOOK}, line {line}"
@@ -74,7 +77,7 @@ def typed_events(record: Record) -> list[Event]:
                 typed[column] = value
         _require_plain_totals(then, cells, shown, place)
         # A spreadsheet that is saved again repeats what it said, which may have been changed since.
-        said = {c: v for e in record.events if e.get("from") == key[0] for c, v in e["typed"].items()}
+        said = heard[key[0]]
         undone = {c: value_of(then, c, cells[c], place) for c in said.keys() & cells.keys()}
         if news := {c: v for c, v in (undone | typed).items() if c not in said or said[c] != v}:
             events.append({"row": int(key[1]), "typed": news, "from": key[0]})

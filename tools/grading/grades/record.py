@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tools.grading.intake.roster import Roster
+from tools.grading.intake.roster import Roster, Student
 
 type Event = dict[str, Any]
 
@@ -57,6 +57,9 @@ class Row:
     @property
     def all_flags(self) -> list[str]:
         return [*self.run.get("flags", []), *self.flags]
+
+    def is_of(self, student: Student) -> bool:
+        return student.has_id(self.student_id) or bool(self.number and self.number == student.number)
 
     def code(self, question: Question) -> dict[str, Any]:
         return (self.run.get("marks") or {}).get(str(question.number), {"points": None, "remarks": []})

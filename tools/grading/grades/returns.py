@@ -79,8 +79,7 @@ def header(to: Destination) -> list[list[object]]:
 
 def line(record: Record, row: Row, to: Destination) -> list[object] | None:
     """A student's line of the table, or None if we lack what the platform knows them by."""
-    listed = next((each for each in record.roster.rows if _is(record, row, each)), {})
-    student = record.roster.student_in(listed)
+    student, listed = next((each for each in record.roster.listed if row.is_of(each[0])), (None, {}))
     ids, origin = student.ids if student else {}, origin_of(row.file)
     number = origin.number or (student.number if student else "")
     total = round((record.total(row) or 0) * to.out_of / record.out_of, 2)
@@ -121,8 +120,3 @@ def feedback_file(record: Record, row: Row, to: Destination) -> tuple[str, bytes
         return path.name, packed.getvalue()
     body = " ".join(page.partition("</style>")[2].replace("</html>", "").split())
     return path.name, nbformat.writes(new_notebook([v4.new_markdown_cell(body)])).encode()
-
-
-def _is(record: Record, row: Row, listed: dict[str, str]) -> bool:
-    student = record.roster.student_in(listed)
-    return bool(student and (student.has_id(row.student_id) or (row.number and student.number == row.number)))

@@ -91,8 +91,8 @@ def _rows_of(people: list[Person], record: Record, ids: Mapping[Person, str]) ->
     """The rows that each person has so far. A row's marks follow the file that they were given for."""
 
     def is_theirs(row: Row, person: Person) -> bool:
-        if student := person.student:
-            return student.has_id(row.student_id) or bool(row.number and row.number == student.number)
+        if person.student:
+            return row.is_of(person.student)
         return bool(row.student_id) and plain_id(row.student_id) == plain_id(ids[person])
 
     owners = {upload.digest: person for person in people for upload in person.uploads}

@@ -58,9 +58,7 @@ def lateness(chosen: Upload, person: Person, roster: Roster, due: datetime | Non
     if due and chosen.origin.time and chosen.origin.time > due:
         hours, seconds = divmod((chosen.origin.time - due).total_seconds(), 3600)
         return f"{hours:.0f} h {seconds // 60:.0f} min"
-    for row in roster.rows:
-        if (late := re.search(r"- ([^-]+) late\b", row.get("Status", ""))) and roster.student_in(
-            row
-        ) == person.student:
+    for student, row in roster.listed:
+        if student is person.student and (late := re.search(r"- ([^-]+) late\b", row.get("Status", ""))):
             return late[1]  # from Moodle's worksheet
     return "yes" if chosen.origin.late else ""

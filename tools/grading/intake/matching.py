@@ -27,50 +27,47 @@ class Person:
 def match(uploads: list[Upload], roster: Roster, set_name: str, told: Mapping[str, str] = {}) -> list[Person]:
     """Everyone on the roster, then everyone else who handed in. `told` is the instructor's word."""
     people = [Person(student.name, student) for student in roster.students]
-    known = [(person, student.spellings, student) for person in people if (student := person.student)]
+    known = {
+        person: student.spellings | student.plain_ids for person in people if (student := person.student)
+    }
     claims: dict[Person, list[tuple[int, list[Upload]]]] = defaultdict(list)
     strays = []
     for bundle in _bundles(uploads):
-        names = [_runs(_own_words(each, set_name)) for each in bundle]
-        origin, word = bundle[0].origin, next(filter(None, (told.get(each.digest) for each in bundle)), "")
+        origin = bundle[0].origin
         evidence = {
-            TOLD: {plain_id(word)},
+            TOLD: {plain_id(told.get(each.digest, "")) for each in bundle},
             BY_NAME: {
                 plain_id(origin.name),
                 plain_id(origin.token if origin.platform == "Blackboard" else ""),
             },
-            BY_FILE: set().union(*names),
+            BY_FILE: {run for each in bundle for run in _runs(_own_words(each, set_name))},
             BY_TYPED_ID: {plain_id(each.typed_id) for each in bundle},
         }
-        found = {
-            kind: [
-                p
-                for p, spellings, s in known
-                if texts & (spellings | {plain_id(i) for i in s.ids.values()}) - {""}
-            ]
-            for kind, texts in evidence.items()
-        }
-        found[BY_NUMBER] = [p for p, _, s in known if origin.number and s.number == origin.number]
+        found = {kind: [each for each in known if texts & known[each]] for kind, texts in evidence.items()}
+        numbers = {each: each.student.number for each in known if each.student and origin.number}
+        found[BY_NUMBER] = [each for each in numbers if numbers[each] == origin.number]
         person, strength = _one(found)
-        # The platform says that this is somebody else than the student whose id is in the file.
-        if not person or (strength > BY_NAME and origin.number and person.student and person.student.number):
+        # Where both have a number, the platform says that this is not the student whose id is in the file.
+        if not person or (strength > BY_NAME and numbers.get(person)):
             strays.append(bundle)
         else:
             claims[person].append((strength, bundle))
     for person, own in claims.items():
         strays += _settle(person, own)
-    people += _strangers(strays, set_name)
-    for stranger in people[len(known) :] if known else []:
+    strangers = _strangers(strays, set_name)
+    for stranger in strangers if known else []:
         stranger.flags.append(
             "Matches nobody on the roster. Type whose it is under `belongs to`, and grade again."
         )
-        hints = {each.typed_id for each in stranger.uploads}.union(
-            *(_runs(_own_words(each, set_name)) for each in stranger.uploads)
-        )
-        for person, spellings, student in known:
-            if not person.uploads and any(student.has_id(hint) or hint in spellings for hint in hints):
-                person.flags.append(f"{stranger.uploads[0].path} may be theirs.")
-    return people
+    for upload in uploads:
+        signs = {
+            plain_id(upload.typed_id),
+            plain_id(upload.origin.name),
+            *_runs(_own_words(upload, set_name)),
+        }
+        for person in (each for each in known if not each.uploads and signs & known[each]):
+            person.flags.append(f"{upload.path} may be theirs.")
+    return people + strangers
 
 
 def grading_ids(chosen: Mapping[Person, Upload], roster: Roster, set_name: str) -> dict[Person, str]:

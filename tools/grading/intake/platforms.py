@@ -13,8 +13,9 @@ PATTERNS = {
     r"(?P<time>[^/]*?\d{4}[^/]*?))(?:/| - )(?P<file>.+)",
     "Blackboard": r"(?:.*/)?[^/]*?_(?P<token>[^_/]+)_attempt_"
     r"(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
+    # With a shorter number, it is more likely a student's own `set_4_1234567_ng.ipynb`.
     "Canvas": r"(?:.*/)?(?:(?P<early>LATE_)?anon_(?P<token>[^\W_]+)|"
-    r"(?P<name>[^_/]+)_(?P<late>(?i:late)_)?(?P<number>\d+))_(?P<upload>\d+)_(?P<file>[^/]+)",
+    r"(?P<name>[^_/]+)_(?P<late>(?i:late)_)?(?P<number>[1-9]\d\d+))_(?P<upload>\d+)_(?P<file>[^/]+)",
 }
 
 
@@ -34,7 +35,7 @@ class Origin:
     @property
     def sender(self) -> str:
         """The same for all the files of one student, where the platform says whose they are."""
-        return f"{self.platform} {self.number or self.token}" if self.platform else ""
+        return f"{self.platform} {self.number or self.token} {self.name}" if self.platform else ""
 
     @property
     def folder(self) -> str:

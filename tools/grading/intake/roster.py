@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tools.grading.intake.sheets import read_sheet
@@ -42,10 +43,14 @@ class Student:
     def student_id(self) -> str:
         return next(iter(self.ids.values()), "")
 
-    def has_id(self, text: str) -> bool:
-        return plain_id(text) in {plain_id(each) for each in self.ids.values()} - {""}
+    @cached_property
+    def plain_ids(self) -> set[str]:
+        return {plain_id(each) for each in self.ids.values()} - {""}
 
-    @property
+    def has_id(self, text: str) -> bool:
+        return plain_id(text) in self.plain_ids
+
+    @cached_property
     def spellings(self) -> set[str]:
         """Platforms write a name with its parts in either order, and may drop letters with accents."""
         words = re.findall(r"[^\s,]+", self.name)
@@ -64,15 +69,20 @@ class Roster:
     def header(self) -> list[str]:
         return list(self.rows[0]) if self.rows else []
 
-    @property
+    @cached_property
     def platform(self) -> str:
         return next((name for name, signs in SIGNS.items() if signs <= set(map(plain_id, self.header))), "")
 
+    @cached_property
+    def listed(self) -> list[tuple[Student, dict[str, str]]]:
+        """Each student, with their row."""
+        return [(student, row) for row in self.rows if (student := self._student_in(row))]
+
     @property
     def students(self) -> list[Student]:
-        return [student for row in self.rows if (student := self.student_in(row))]
+        return [student for student, _ in self.listed]
 
-    def student_in(self, row: dict[str, str]) -> Student | None:
+    def _student_in(self, row: dict[str, str]) -> Student | None:
         cells = {plain_id(column): text.removeprefix("#") for column, text in row.items()}
 
         def first(columns: tuple[str, ...]) -> str:
