@@ -151,7 +151,8 @@ def test_on_a_phone_the_menu_fits(page, width):
     page.locator(".quarto-btn-toggle").click()
     expect(page.locator("#quarto-sidebar")).to_have_class(re.compile(r"\bshow\b"))
     boxes = "(all) => Math.max(...all.map((each) => each.getBoundingClientRect().right))"
-    assert page.locator("#quarto-sidebar, #quarto-sidebar a").evaluate_all(boxes) <= width
+    edge = page.locator("#quarto-sidebar").evaluate_all(boxes)
+    assert page.locator("#quarto-sidebar .menu-text").evaluate_all(boxes) <= edge <= width
 
 
 def test_a_table_says_that_it_scrolls_only_while_it_does(page):
