@@ -25,7 +25,10 @@ def test_the_raw_stroop_files_give_the_lessons_numbers(real):
     files = download("stroop").values()
     page = run(*files, *options.split(), "--where", "exp_stage=test", "--from-name", "*wave{session}")
     lesson = (
-        pd.read_csv(ROOT / "tests/expected/04-stroop.csv").query("origin == 'book'").set_index("name").value
+        pd.read_csv(ROOT / "tests/expected/04-stroop.csv")
+        .query("origin == 'snapshot'")
+        .set_index("name")
+        .value
     )
     for title, phrase in [
         ("Tests", "incongruent − congruent {effect:.0f} ["),
