@@ -166,7 +166,7 @@ def _for_r(case: Case) -> dict[str, object]:
     """With `||` on a factor written as lme4 writes it."""
     formula = case.formula.replace("(1 + a || g)", "diag(1 + a | g)")
     parsed = parse(case.formula)
-    terms = {frozenset(term) for term in parsed.fixed.products} | {frozenset()}
+    terms = {frozenset(term) for term in [(), *parsed.fixed.products]}
     return {
         "formula": formula,
         "family": case.family,

@@ -89,15 +89,14 @@ def random_case(seed: int) -> Case:
     parts = rng.permutation([rng.choice(each) for each in (OF_X, OF_Z, OF_A, OF_B)])
     terms = [rng.choice(FIXED).format(*parts), rng.choice(RANDOM), *["offset(pre)"] * (rng.random() < 0.12)]
     right = " + ".join(rng.permutation(terms))
-    right = rng.choice(
-        ["{}", "{} - 1", "0 + {}", "-1 + {}", "1 + {}"], p=[0.7, 0.1, 0.08, 0.06, 0.06]
-    ).format(right)
-    responses = {
+    intercepts = ["{}", "{} - 1", "0 + {}", "-1 + {}", "1 + {}"]
+    right = str(rng.choice(intercepts, p=[0.7, 0.1, 0.08, 0.06, 0.06])).format(right)
+    responses: dict[str, list[tuple[str, str | None]]] = {
         "gaussian": [*[("y", None)] * 4, ("y", "w"), ("y - pre", None), ("-y", None), ("y * w / 2", None)],
         "bernoulli": [("hit", None), ("hit", None), ("I(k > n / 2)", None)],
         "binomial": [("cbind(k, n - k)", None), ("k / n", "n")],
-    }[family]
-    response, weights = responses[rng.integers(len(responses))]
+    }
+    response, weights = responses[family][rng.integers(len(responses[family]))]
     new = pd.DataFrame({name: rng.choice(table[name], 6) for name in table.dropna(axis=1)})
     new["site"] = new.g.map(table.groupby("g").site.first())
     new.loc[0, "g"] = "unseen"

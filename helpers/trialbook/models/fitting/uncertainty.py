@@ -67,6 +67,7 @@ class Uncertainty:
             )
             gain = -(spread @ in_reml[: len(slopes)] / 2) @ slopes
             variances = variances + self._curvature_adds(design) + gain.clip(0)
+            df[df > 10_000] = np.inf  # for an effect that hardly depends on the SDs, t is normal
         return variances, df.clip(1)
 
     def covariance(self, combinations: NDArray) -> NDArray:
