@@ -12,9 +12,10 @@ from fixtures import FIXTURES
 
 ANSWERS = [json.loads(line) for line in FIXTURE.read_text(encoding="utf-8").splitlines()]
 CASES = FIXTURES / "models"
+AWKWARD = list(pd.read_csv(CASES / "lme4.csv").itertuples())
 
 
-@pytest.mark.parametrize("case", pd.read_csv(CASES / "lme4.csv").itertuples(), ids=lambda case: case.formula)
+@pytest.mark.parametrize("case", AWKWARD, ids=lambda case: case.formula)
 def test_an_awkward_formula_gives_lme4s_answer(case):
     model = tb.fit(case.formula, pd.read_csv(CASES / case.file), case.family)
     last = model.wald.fixed.loc["a[a2]:b[b2]:c[c2]" if "a:b:c" in case.formula else model.fixed.index[-1]]

@@ -149,7 +149,7 @@ def test_priors_can_be_read_changed_and_drawn_from(days):
         ({"priors": {"lkj": "2"}}, "one positive number"),
         ({"draws": 0}, "at least 10"),
         ({"draws": 10**7}, "too much memory"),
-        ({"family": "poisson"}, "'gaussian' or 'bernoulli'"),
+        ({"family": "poisson"}, "'bernoulli' or 'binomial'"),
     ],
 )
 def test_bad_options_are_refused(days, options, message):
