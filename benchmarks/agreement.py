@@ -52,7 +52,9 @@ def verdict(case: Case, theirs: Answer) -> str:
     try:
         model = tb.fit(case.formula, case.table, case.family, weights=case.weights, quiet=True)
     except ValueError as error:
-        cause = re.search("Separation|cannot be estimated|order of terms|from the residual", str(error))
+        cause = re.search(
+            "Separation|cannot be estimated|order of terms|from the residual|not settle", str(error)
+        )
         return f"refused: {cause[0]}" if cause else f"FAULT: {error}"
     if not model.estimates.converged:
         return "said that it did not converge"
